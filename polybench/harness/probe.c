@@ -1,0 +1,76 @@
+#define _POSIX_C_SOURCE 200809L
+#include "probe.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { MOST_CALLS = 4096, CACHE_LINE = 64 };
+
+static long long durations[MOST_CALLS], started;
+static long timed;
+
+void *probe_allocate(size_t bytes) {
+  void *data;
+  if (posix_memalign(&data, CACHE_LINE, bytes ? bytes : 1)) {
+    fprintf(stderr, "out of memory for an array of %zu bytes\n", bytes);
+    exit(1);
+  }
+  /* Also touches each page, which keeps page faults out of the timer. */
+  return memset(data, 0, bytes);
+}
+
+long probe_calls(void) {
+  const char *text = getenv("PHASEWRIGHT_CALLS");
+  long calls = text ? atol(text) : 1;
+  return calls < 1 ? 1 : calls > MOST_CALLS ? MOST_CALLS : calls;
+}
+
+static long long now(void) {
+  struct timespec t;
+  clock_gettime(CLOCK_MONOTONIC, &t);
+  return t.tv_sec * 1000000000LL + t.tv_nsec;
+}
+
+void probe_start(void) { started = now(); }
+
+void probe_stop(void) {
+  long long stopped = now();
+  if (timed < MOST_CALLS) durations[timed++] = stopped - started;
+}
+
+static int ascending(const void *a, const void *b) {
+  long long x = *(const long long *)a, y = *(const long long *)b;
+  return (x > y) - (x < y);
+}
+
+void probe_report(void) {
+  if (!timed) return;
+  qsort(durations, timed, sizeof *durations, ascending);
+  long long median = durations[(timed - 1) / 2];
+  const char *fd = getenv("PHASEWRIGHT_REPORT_FD");
+  if (fd)
+    dprintf(atoi(fd), "%lld\n", median);
+  else
+    fprintf(stderr, "kernel time: %.9f s\n", median * 1e-9);
+}
+
+/* Each step is a bijection of the state, so one changed word always changes the hash. */
+static uint64_t mix(uint64_t state, uint64_t word) {
+  state = (state ^ word) * 0x9e3779b97f4a7c15u;
+  return state ^ state >> 29;
+}
+
+void probe_print(const char *name, const void *data, size_t bytes) {
+  const unsigned char *at = data;
+  uint64_t hash = bytes, word;
+  for (; bytes >= sizeof word; bytes -= sizeof word, at += sizeof word) {
+    memcpy(&word, at, sizeof word);
+    hash = mix(hash, word);
+  }
+  word = 0;
+  memcpy(&word, at, bytes);
+  printf("%s %016llx\n", name, (unsigned long long)mix(hash, word));
+}
