@@ -1,0 +1,9 @@
+/* The lower triangle of C = alpha (A B^T + B A^T) + beta C */
+void kernel_syr2k(double alpha, double beta, double C[N][N], double A[N][M], double B[N][M]) {
+  for (int i = 0; i < N; i++)
+    for (int j = 0; j <= i; j++) {
+      C[i][j] *= beta;
+      for (int k = 0; k < M; k++)
+        C[i][j] += alpha * (A[i][k] * B[j][k] + B[i][k] * A[j][k]);
+    }
+}

@@ -1,0 +1,13 @@
+#include "bundled.h"
+
+void kernel_syr2k(double alpha, double beta, double C[N][N], double A[N][M], double B[N][M]);
+
+static double (*C)[N], (*A)[M], (*B)[M];
+
+void set_up(void) {
+  fill(ARRAY(C, N), N * N, -1, 1);
+  fill(ARRAY(A, N), N * M, -1, 1);
+  fill(ARRAY(B, N), N * M, -1, 1);
+}
+
+void run_kernel(void) { kernel_syr2k(1.25, 0.75, C, A, B); }
