@@ -1,0 +1,1 @@
+"""Everything that knows LLVM: finding it, its phases, and compiling with it."""

@@ -1,0 +1,94 @@
+"""The phases of one installed LLVM: which exist, which a search uses, and how they connect."""
+
+from collections import Counter
+from functools import cache
+
+from ...graphs import Phase, PhaseGraph, PhaseOrder
+from ..errors import InputError, MachineError
+from ..outcome import Failure
+from ..tools import Tools
+from .curated import BOOKKEEPING, EXTRAS, VARIANTS, Extra
+from .levels import standard_levels
+from .listing import read_listing
+from .render import Renderer
+from .toolchain import Toolchain
+
+# A curated edge counts as much as a pair that one standard level runs once.
+_CURATED_COUNT = 1.0
+_BOOKKEEPING_APPEAL, _STANDARD_APPEAL, _EXTRA_APPEAL = 0.1, 1.0, 2.0
+
+
+class Catalogue:
+    """`levels` holds the genomes of -O1 to -Oz; `entries` holds every pass that `opt` lists."""
+
+    def __init__(self, toolchain: Toolchain) -> None:
+        self.toolchain = toolchain
+        try:
+            self.entries = read_listing(self._opt("--print-passes"))
+            self.levels, loop_pairs = standard_levels(self._print)
+        except Failure as failure:
+            raise MachineError(f"{toolchain.opt} cannot list its phases: {failure}") from None
+        self.renderer = Renderer(self.entries, loop_pairs)
+        self.standard = frozenset(n for level in self.levels.values() for n in level.order.names)
+
+    def render(self, order: PhaseOrder) -> str:
+        """The pipeline for `opt -passes=`."""
+        return self.renderer.render(order)
+
+    def check(self, order: PhaseOrder) -> None:
+        """Raise unless `opt` accepts the parameters in `order`."""
+        try:
+            self._print(self.render(order))
+        except Failure as failure:
+            cause = str(failure).removeprefix(f"{self.toolchain.opt}: ")
+            raise InputError(f"LLVM {self.toolchain.major} refuses the phases: {cause}") from None
+
+    def extras(self, risky: bool = False) -> list[Extra]:
+        """The curated phases that this LLVM has and that its levels never run."""
+        absent = self.entries.keys() - self.standard
+        return [extra for extra in EXTRAS if extra.name in absent and (risky or not extra.risky)]
+
+    def variants(self, risky: bool = False) -> dict[str, tuple[Phase, ...]]:
+        """Each phase that a search may use, in every form that it may take."""
+        phases = [phase for level in self.levels.values() for phase in level.order]
+        phases += [Phase(extra.name) for extra in self.extras(risky)]
+        names = dict.fromkeys(phase.name for phase in phases)
+        phases += [p for p in PhaseOrder(VARIANTS) if p.name in names and self._has_parameters(p)]
+        return {name: tuple(dict.fromkeys(p for p in phases if p.name == name)) for name in names}
+
+    def appeal(self, name: str) -> float:
+        """How readily a search adds this phase, relative to the others."""
+        if name.startswith(BOOKKEEPING):
+            return _BOOKKEEPING_APPEAL
+        return _STANDARD_APPEAL if name in self.standard else _EXTRA_APPEAL
+
+    def pure_graph(self) -> PhaseGraph:
+        """The graph counted from the standard levels alone."""
+        return PhaseGraph.from_orders(level.order for level in self.levels.values())
+
+    def extended_graph(self, risky: bool = False) -> PhaseGraph:
+        """The pure graph, with ways into and out of each curated phase."""
+        extras = self.extras(risky)
+        names = self.standard | {extra.name for extra in extras}
+        edges: Counter[tuple[str, str]] = Counter()
+        for extra in extras:
+            edges.update((source, extra.name) for source in extra.after if source in names)
+            edges.update((extra.name, target) for target in extra.before if target in names)
+        return self.pure_graph().extended(dict.fromkeys(edges, _CURATED_COUNT))
+
+    def _has_parameters(self, phase: Phase) -> bool:
+        known = self.entries[phase.name].parameters
+        return all(parameter.partition("=")[0] in known for parameter in phase.parameters)
+
+    def _print(self, pipeline: str) -> str:
+        # Some targets add phases of their own to the levels.
+        target = f"-mtriple={self.toolchain.triple}"
+        return self._opt(target, f"-passes={pipeline}", "-print-pipeline-passes", "-disable-output")
+
+    def _opt(self, *arguments: str) -> str:
+        return Tools().run([self.toolchain.opt, *arguments]).stdout.decode()
+
+
+@cache
+def load_catalogue(toolchain: Toolchain) -> Catalogue:
+    return Catalogue(toolchain)

@@ -1,0 +1,47 @@
+"""Optimise and emit: in a libLLVM worker where that is faithful, else through opt and llc."""
+
+from contextlib import suppress
+
+from ...graphs import Candidate
+from ..tools import Caps, Tools
+from .levels import LEVEL_OPTIONS, NO_HEADER_DUPLICATION
+from .recipe import Recipe, option_flags
+from .workers import Unsupported, Workers
+
+# libLLVM silently ignores the options that belong to opt and llc, so it gets only proven ones.
+_IN_PROCESS_OPTIONS = frozenset(NO_HEADER_DUPLICATION).union(*LEVEL_OPTIONS.values())
+
+
+class Compiler:
+    """Both steps raise `Failure`, and give what the recipe's commands give."""
+
+    def __init__(self, recipe: Recipe, tools: Tools, workers: Workers) -> None:
+        self._recipe = recipe
+        self._tools = tools
+        self._workers = workers
+        backend = recipe.backend
+        self._machine = [backend.cpu, backend.features, backend.relocation]
+
+    def optimise(self, candidate: Candidate, bitcode: bytes, caps: Caps) -> bytes:
+        if _fits(candidate, self._recipe.backend.opt_flags):
+            pipeline = self._recipe.catalogue.render(candidate.order)
+            with suppress(Unsupported):
+                return self._call("optimise", candidate, caps, bitcode, pipeline)
+        return self._tools.run(self._recipe.optimise(candidate, "-", "-"), caps, bitcode).stdout
+
+    def emit(self, candidate: Candidate, bitcode: bytes, caps: Caps) -> bytes:
+        if _fits(candidate, self._recipe.backend.llc_flags):
+            with suppress(Unsupported):
+                return self._call("emit", candidate, caps, bitcode, candidate.codegen)
+        return self._tools.run(self._recipe.emit(candidate, "-", "-"), caps, bitcode).stdout
+
+    def _call(
+        self, action: str, candidate: Candidate, caps: Caps, bitcode: bytes, how: str | int
+    ) -> bytes:
+        options = option_flags(candidate.options)
+        return self._workers.call(action, caps, options, bitcode, self._machine, how)
+
+
+def _fits(candidate: Candidate, flags: tuple[str, ...]) -> bool:
+    options = candidate.options.items()
+    return not flags and all(name in _IN_PROCESS_OPTIONS and v.isdigit() for name, v in options)

@@ -1,0 +1,87 @@
+"""Fetch LLVM's conda-forge packages, with a progress bar."""
+
+import asyncio
+import platform
+from pathlib import Path
+
+import rattler
+from rattler.install import InstallerReporter
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+
+from ..errors import MachineError
+
+_SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+
+
+def fetch_llvm(major: int, prefix: Path, downloads: Path) -> None:
+    specs = _specs(major)
+    try:
+        asyncio.run(_fetch(f"LLVM {major}", specs, prefix, downloads))
+    except Exception as error:  # rattler's errors share no base class
+        raise MachineError(
+            f"could not install LLVM {major} from conda-forge: {error}\n"
+            "Check the network and the disk (it takes about 1.3 GB) and try again, or install "
+            "clang, opt and llc yourself and name their folder with --llvm."
+        ) from error
+
+
+def _specs(major: int) -> list[str]:
+    subdir = _SUBDIRS.get(platform.machine())
+    if not subdir:
+        raise MachineError(
+            f"conda-forge has no LLVM for {platform.machine()}. "
+            "Install clang, opt and llc, and name their folder with --llvm."
+        )
+    # A sysroot newer than this machine's C library would link programs that cannot start.
+    glibc = platform.libc_ver()[1]
+    return [
+        f"clang {major}.*",
+        f"llvm-tools {major}.*",
+        f"binutils_impl_{subdir}",
+        f"libgcc-devel_{subdir}",
+        f"sysroot_{subdir} <={glibc}" if glibc else f"sysroot_{subdir}",
+    ]
+
+
+async def _fetch(title: str, specs: list[str], prefix: Path, downloads: Path) -> None:
+    records = await rattler.solve(
+        ["conda-forge"],
+        specs,
+        gateway=rattler.Gateway(cache_dir=downloads / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    columns = (title, BarColumn(), DownloadColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=Console(stderr=True)) as bar:
+        reporter = _Reporter()
+        reporter.watch(bar, {record.name.normalized: record.size or 0 for record in records})
+        await rattler.install(
+            records, prefix, cache_dir=downloads, show_progress=False, reporter=reporter
+        )
+
+
+class _Reporter(InstallerReporter):
+    """A callback that starts something returns the token for those that follow it."""
+
+    def watch(self, bar: Progress, sizes: dict[str, int]) -> None:
+        self._names = list(sizes)
+        self._sizes = list(sizes.values())
+        self._done = [0] * len(sizes)
+        self._bar = bar
+        self._task = bar.add_task("", total=sum(self._sizes))
+
+    def on_populate_cache_start(self, operation: int, package_name: str) -> int:
+        return self._names.index(package_name)
+
+    def on_download_start(self, cache_entry: int) -> int:
+        return cache_entry
+
+    def on_download_progress(self, download_idx: int, progress: int, total: int | None) -> None:
+        self._advance(download_idx, progress)
+
+    def on_populate_cache_complete(self, cache_entry: int) -> None:
+        self._advance(cache_entry, self._sizes[cache_entry])
+
+    def _advance(self, package: int, size: int) -> None:
+        self._done[package] = size
+        self._bar.update(self._task, completed=sum(self._done))

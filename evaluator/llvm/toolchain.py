@@ -1,0 +1,172 @@
+"""Find a complete LLVM: clang, opt and llc of one supported version."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError, MachineError
+from ..outcome import Failure
+from ..tools import Caps, Tools
+from .install import install, installed_bindir
+
+SUPPORTED = range(14, 23)
+DEFAULT_VERSION = 22
+_TOOLS = ("clang", "opt", "llc")
+_RANGE = f"{SUPPORTED[0]} to {SUPPORTED[-1]}"
+
+
+@dataclass(frozen=True, slots=True)
+class Toolchain:
+    """`library` is the matching libLLVM, if there is one. `triple` is clang's default target."""
+
+    clang: Path
+    opt: Path
+    llc: Path
+    version: str
+    triple: str
+    library: Path | None
+
+    @property
+    def major(self) -> int:
+        return int(self.version.partition(".")[0])
+
+    @property
+    def bindir(self) -> Path:
+        return self.opt.parent
+
+    def to_json(self) -> dict[str, str | None]:
+        return {
+            "version": self.version,
+            "bindir": str(self.bindir),
+            "triple": self.triple,
+            "library": str(self.library) if self.library else None,
+        }
+
+
+class Unusable(Exception):
+    """Why a folder holds no complete toolchain."""
+
+
+def find_toolchain(choice: str | None = None) -> Toolchain:
+    """The LLVM that `choice` names (a version or a folder), or else the newest on PATH.
+
+    A version that is not there is installed from conda-forge into the user's cache.
+    """
+    toolchain, _ = survey(choice)
+    if toolchain:
+        return toolchain
+    bindir = install(_major(choice) or DEFAULT_VERSION)
+    try:
+        return inspect(bindir)
+    except Unusable as reason:
+        raise MachineError(f"{reason}. Delete {bindir.parent} to install it again.") from None
+
+
+def survey(choice: str | None = None) -> tuple[Toolchain | None, list[str]]:
+    """What `find_toolchain` finds without installing, and why others were passed over."""
+    if sys.platform != "linux":
+        raise MachineError("Phasewright runs on Linux only")
+    major = _major(choice)
+    if choice and not major:
+        return _in_folder(Path(choice).expanduser().absolute()), []
+    found, passed_over = [], []
+    for bindir, suffix in _on_path(major):
+        try:
+            found.append(inspect(bindir, suffix))
+        except Unusable as reason:
+            passed_over.append(str(reason))
+    found = [toolchain for toolchain in found if major in (None, toolchain.major)]
+    if not found and (cached := installed_bindir(major or DEFAULT_VERSION)):
+        try:
+            found.append(inspect(cached))
+        except Unusable as reason:
+            passed_over.append(str(reason))
+    return max(found, key=lambda toolchain: toolchain.major, default=None), passed_over
+
+
+def inspect(bindir: Path, suffix: str = "") -> Toolchain:
+    """The toolchain whose tools in `bindir` have names that end in `suffix`."""
+    paths = {tool: bindir / f"{tool}{suffix}" for tool in _TOOLS}
+    if missing := [path.name for path in paths.values() if not _executable(path)]:
+        raise Unusable(f"{bindir} has no {' or '.join(missing)}")
+    # Debian's /usr/bin/opt-19 leads to a folder that holds them all under their plain names.
+    home = paths["opt"].resolve().parent
+    if home != bindir and all(_same_file(home / tool, paths[tool]) for tool in _TOOLS):
+        paths = {tool: home / tool for tool in _TOOLS}
+    banners = {tool: _banner(path) for tool, path in paths.items()}
+    versions = {tool: _version(paths[tool], banner) for tool, banner in banners.items()}
+    if len({version.rpartition(".")[0] for version in versions.values()}) > 1:
+        listed = ", ".join(f"{tool} {version}" for tool, version in versions.items())
+        raise Unusable(f"{bindir} mixes versions: {listed}")
+    version = versions["opt"]
+    major = int(version.partition(".")[0])
+    if major not in SUPPORTED:
+        raise Unusable(f"{bindir} has LLVM {version}, and {_RANGE} are supported")
+    triple = re.search(r"^Target: (\S+)", banners["clang"], re.MULTILINE)
+    if not triple:
+        raise Unusable(f"{paths['clang']} does not name its target")
+    library = _library(home.parent, major)
+    return Toolchain(paths["clang"], paths["opt"], paths["llc"], version, triple[1], library)
+
+
+def _major(choice: str | None) -> int | None:
+    if not choice or not re.fullmatch(r"\d+(\.\d+)*", choice):
+        return None
+    major = int(choice.partition(".")[0])
+    if major not in SUPPORTED:
+        raise InputError(f"LLVM {choice} is not supported: choose from {_RANGE}")
+    return major
+
+
+def _in_folder(folder: Path) -> Toolchain:
+    if not folder.is_dir():
+        raise InputError(f"--llvm takes a version ({_RANGE}) or a folder, and {folder} is neither")
+    try:
+        return inspect(folder / "bin" if (folder / "bin").is_dir() else folder)
+    except Unusable as reason:
+        raise InputError(f"{reason}. --llvm needs clang, opt and llc of one version.") from None
+
+
+def _on_path(major: int | None) -> Iterator[tuple[Path, str]]:
+    suffixes = ["", *(f"-{version}" for version in ([major] if major else SUPPORTED))]
+    seen = set()
+    for folder in filter(None, os.get_exec_path()):
+        for suffix in suffixes:
+            tools = (Path(folder, f"{tool}{suffix}") for tool in _TOOLS)
+            present = frozenset(path.resolve() for path in tools if _executable(path))
+            if present and present not in seen:
+                seen.add(present)
+                yield Path(folder).absolute(), suffix
+
+
+def _executable(path: Path) -> bool:
+    return os.access(path, os.X_OK) and path.is_file()
+
+
+def _same_file(a: Path, b: Path) -> bool:
+    return a.exists() and a.samefile(b)
+
+
+def _banner(tool: Path) -> str:
+    try:
+        return Tools().run([tool, "--version"], Caps(10)).stdout.decode(errors="replace")
+    except (Failure, MachineError) as error:
+        raise Unusable(f"{tool} does not run: {error}") from None
+
+
+def _version(tool: Path, banner: str) -> str:
+    match = re.search(r"(?:LLVM|clang) version (\d+\.\d+\.\d+)", banner)
+    if not match:
+        raise Unusable(f"{tool} does not say its version")
+    return match[1]
+
+
+def _library(prefix: Path, major: int) -> Path | None:
+    patterns = (f"libLLVM-{major}.so*", f"libLLVM.so.{major}*")
+    found = (p for pattern in patterns for p in sorted(prefix.glob(f"lib*/{pattern}")))
+    return next((path.resolve() for path in found if path.is_file()), None)

@@ -1,0 +1,1 @@
+"""Run binaries under limits, check what they print, and time them."""

@@ -1,0 +1,330 @@
+/* Runs programs one at a time under limits, checks their output, and times them.
+ *
+ * A request on standard input is a list of NUL-terminated "key=value" fields, ended by an empty
+ * field. Its reply on standard output is a line "END CODE WALL KERNEL SIZE SAME LENGTH", and then
+ * LENGTH bytes of detail:
+ *   END     exit, signal or timeout; or error, if the program could not be started
+ *   WALL    nanoseconds from exec to exit
+ *   KERNEL  nanoseconds that the program wrote to $PHASEWRIGHT_REPORT_FD, or -1
+ *   SIZE    bytes of standard output; SAME is 1 if they equal the `expect` file
+ *   detail  the first line that differs, after a clean exit; or else the end of standard error
+ *
+ * When its input closes, the runner ends all that it started, deletes the folder named by its
+ * argument, and exits. So nothing stays behind, however the other side died.
+ */
+#define _GNU_SOURCE
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { REPORT_FD = 3, FIRST_PRIVATE_FD = 10, DETAIL = 600, QUOTED = 60 };
+
+struct request {
+  char **fields; /* NULL-terminated */
+  size_t count;
+};
+
+struct bytes {
+  const char *data;
+  size_t size;
+};
+
+/* Written by the child, between fork and exec. */
+static struct {
+  long long started;
+  char error[DETAIL];
+} *shared;
+
+static const char *own_folder;
+static int signals;
+static cpu_set_t allowed;
+
+static long long now(void) {
+  struct timespec t;
+  clock_gettime(CLOCK_MONOTONIC, &t);
+  return t.tv_sec * 1000000000LL + t.tv_nsec;
+}
+
+/* ---- Leaving nothing behind ---- */
+
+static pid_t parent_of(const char *pid) {
+  char text[512] = "";
+  snprintf(text, sizeof text, "/proc/%.32s/stat", pid);
+  int fd = open(text, O_RDONLY);
+  if (fd < 0) return 0;
+  ssize_t size = read(fd, text, sizeof text - 1);
+  close(fd);
+  text[size > 0 ? size : 0] = 0;
+  char *name_end = strrchr(text, ')');
+  return name_end ? atoi(name_end + 4) : 0;
+}
+
+/* As a subreaper we inherit every orphan, even one that left its process group. */
+static void end_descendants(void) {
+  for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
+    if (reaped) continue;
+    DIR *proc = opendir("/proc");
+    if (!proc) return;
+    for (struct dirent *entry; (entry = readdir(proc));)
+      if (atoi(entry->d_name) > 0 && parent_of(entry->d_name) == getpid())
+        kill(atoi(entry->d_name), SIGKILL);
+    closedir(proc);
+    usleep(200);
+  }
+}
+
+static int delete(const char *path, const struct stat *status, int kind, struct FTW *place) {
+  (void)status, (void)kind, (void)place;
+  remove(path);
+  return 0;
+}
+
+static _Noreturn void leave(const char *failed) {
+  if (failed) perror(failed);
+  end_descendants();
+  /* A linker that outlived the other side may still add a file. */
+  for (int tries = 0; own_folder && tries < 20 && !access(own_folder, F_OK); tries++) {
+    if (tries) usleep(50000);
+    nftw(own_folder, delete, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+  }
+  exit(failed != NULL);
+}
+
+/* ---- Requests ---- */
+
+static struct request read_request(void) {
+  struct request request = {0};
+  for (;;) {
+    char *field = NULL;
+    size_t room = 0;
+    if (getdelim(&field, &room, 0, stdin) < 0) leave(NULL);
+    request.fields = realloc(request.fields, (request.count + 1) * sizeof field);
+    if (!request.fields) leave("realloc");
+    request.fields[request.count] = *field ? field : NULL;
+    if (!*field) {
+      free(field);
+      return request;
+    }
+    request.count++;
+  }
+}
+
+static char *value(char *field, const char *key) {
+  size_t length = strlen(key);
+  return !strncmp(field, key, length) && field[length] == '=' ? field + length + 1 : NULL;
+}
+
+static char *text(const struct request *request, const char *key) {
+  char *found = NULL;
+  for (char **field = request->fields; *field && !found; field++) found = value(*field, key);
+  return found;
+}
+
+static long long number(const struct request *request, const char *key) {
+  const char *found = text(request, key);
+  return found ? atoll(found) : 0;
+}
+
+/* ---- The child ---- */
+
+static void need(int worked, const char *what) {
+  if (worked) return;
+  snprintf(shared->error, sizeof shared->error, "%s: %s", what, strerror(errno));
+  _exit(127);
+}
+
+static void limit(int kind, long long most) {
+  struct rlimit old;
+  getrlimit(kind, &old);
+  if ((rlim_t)most < old.rlim_cur) setrlimit(kind, &(struct rlimit){most, most});
+}
+
+static _Noreturn void become(const struct request *request, int out, int err, int report) {
+  char **argv = calloc(request->count + 1, sizeof *argv), **end = argv, *found;
+  need(argv != NULL, "calloc");
+  for (char **field = request->fields; *field; field++) {
+    if ((found = value(*field, "arg"))) *end++ = found;
+    if ((found = value(*field, "env"))) putenv(found);
+  }
+  setenv("PHASEWRIGHT_REPORT_FD", "3", 1);
+  const char *input = text(request, "stdin"), *folder = text(request, "cwd");
+  if (!input) input = "/dev/null";
+  need(dup2(open(input, O_RDONLY | O_CLOEXEC), 0) == 0, input);
+  need(dup2(out, 1) == 1 && dup2(err, 2) == 2 && dup2(report, REPORT_FD) == REPORT_FD, "dup2");
+  need(!folder || !chdir(folder), folder);
+  setsid();
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  limit(RLIMIT_CORE, 0);
+  limit(RLIMIT_AS, number(request, "memory"));
+  limit(RLIMIT_FSIZE, number(request, "output"));
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+  for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
+  shared->started = now();
+  execv(text(request, "exe"), argv);
+  need(0, text(request, "exe"));
+  abort();
+}
+
+/* ---- The parent ---- */
+
+/* Out of the way of the descriptors that the child is given. */
+static int private_fd(int fd) {
+  int moved = fcntl(fd, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
+  if (moved < 0) leave("open");
+  close(fd);
+  return moved;
+}
+
+static int memory_file(void) { return private_fd(syscall(SYS_memfd_create, "output", 0)); }
+
+/* Takes the descriptor over. */
+static struct bytes map(int fd) {
+  struct stat status;
+  if (fd < 0 || fstat(fd, &status)) leave("expected output");
+  struct bytes all = {"", status.st_size};
+  if (all.size) all.data = mmap(NULL, all.size, PROT_READ, MAP_PRIVATE, fd, 0);
+  if (all.data == MAP_FAILED) leave("mmap");
+  close(fd);
+  return all;
+}
+
+static void unmap(struct bytes all) {
+  if (all.size) munmap((void *)all.data, all.size);
+}
+
+/* Whether the child ended in time. It is left unreaped, so its group is still ours to kill. */
+static int await(pid_t child, long long deadline) {
+  for (;;) {
+    long long left = (deadline - now()) / 1000000 + 1;
+    struct pollfd watched[] = {{signals, POLLIN, 0}, {0, POLLRDHUP, 0}};
+    poll(watched, 2, left < 0 ? 0 : left > 1000 ? 1000 : left);
+    if (watched[1].revents) {
+      kill(-child, SIGKILL);
+      leave(NULL);
+    }
+    struct signalfd_siginfo taken;
+    while (read(signals, &taken, sizeof taken) > 0) {
+    }
+    siginfo_t ended = {0};
+    waitid(P_PID, child, &ended, WEXITED | WNOHANG | WNOWAIT);
+    if (ended.si_pid || left <= 0) return ended.si_pid != 0;
+  }
+}
+
+static int line_length(struct bytes all, size_t from) {
+  int length = 0;
+  while (length < QUOTED && from + length < all.size && all.data[from + length] != '\n') length++;
+  return length;
+}
+
+static int describe_difference(char *detail, struct bytes got, struct bytes expected) {
+  size_t at = 0, from = 0, line = 1;
+  for (; at < got.size && at < expected.size && got.data[at] == expected.data[at]; at++)
+    if (got.data[at] == '\n') line++, from = at + 1;
+  if (at - from > QUOTED / 2) from = at - QUOTED / 2;
+  return snprintf(detail, DETAIL, "line %zu is \"%.*s\" where \"%.*s\" was expected", line,
+                  line_length(got, from), got.data + from, line_length(expected, from),
+                  expected.data + from);
+}
+
+static void save(const char *path, struct bytes all) {
+  FILE *file = fopen(path, "wb");
+  if (!file || fwrite(all.data, 1, all.size, file) != all.size || fclose(file)) leave(path);
+}
+
+static long long reported_time(int report) {
+  char digits[32] = "";
+  ssize_t size = pread(report, digits, sizeof digits - 1, 0);
+  close(report);
+  return size > 0 ? atoll(digits) : -1;
+}
+
+/* Move to the request's core, counted among those allowed. The child inherits it. */
+static void choose_core(const struct request *request) {
+  cpu_set_t chosen = allowed;
+  if (text(request, "core") && CPU_COUNT(&allowed)) {
+    long long skip = number(request, "core") % CPU_COUNT(&allowed);
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+      if (CPU_ISSET(cpu, &allowed) && skip-- != 0) CPU_CLR(cpu, &chosen);
+  }
+  sched_setaffinity(0, sizeof chosen, &chosen);
+}
+
+static void serve(const struct request *request) {
+  choose_core(request);
+  int out = memory_file(), err = memory_file(), report = memory_file(), status, same = 1;
+  memset(shared, 0, sizeof *shared);
+  pid_t child = fork();
+  if (child < 0) leave("fork");
+  if (child == 0) become(request, out, err, report);
+  int in_time = await(child, now() + number(request, "timeout"));
+  long long wall = now() - shared->started;
+  kill(-child, SIGKILL);
+  kill(child, SIGKILL);
+  waitpid(child, &status, 0);
+  end_descendants();
+
+  struct bytes output = map(out), errors = map(err), detail = errors;
+  if (errors.size > DETAIL) detail = (struct bytes){errors.data + errors.size - DETAIL, DETAIL};
+  int code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+  const char *end = !in_time ? "timeout" : WIFEXITED(status) ? "exit" : "signal";
+  char difference[DETAIL];
+  if (*shared->error) {
+    end = "error";
+    detail = (struct bytes){shared->error, strlen(shared->error)};
+  } else if (text(request, "save")) {
+    save(text(request, "save"), output);
+  } else if (text(request, "expect")) {
+    struct bytes expected = map(open(text(request, "expect"), O_RDONLY));
+    same = output.size == expected.size && !memcmp(output.data, expected.data, output.size);
+    if (!same && WIFEXITED(status) && code == number(request, "status"))
+      detail = (struct bytes){difference, describe_difference(difference, output, expected)};
+    unmap(expected);
+  }
+  printf("%s %d %lld %lld %zu %d %zu\n", end, code, wall, reported_time(report), output.size, same,
+         detail.size);
+  fwrite(detail.data, 1, detail.size, stdout);
+  if (fflush(stdout)) leave(NULL);
+  unmap(output);
+  unmap(errors);
+}
+
+int main(int argc, char **argv) {
+  own_folder = argc > 1 ? argv[1] : NULL;
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGHUP, SIG_IGN); /* a closed input follows, and that one cleans up */
+  signal(SIGCHLD, SIG_DFL);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  sigset_t children;
+  sigemptyset(&children);
+  sigaddset(&children, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &children, NULL);
+  signals = private_fd(signalfd(-1, &children, SFD_NONBLOCK));
+  shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) leave("mmap");
+  for (;;) {
+    struct request request = read_request();
+    serve(&request);
+    for (size_t i = 0; i < request.count; i++) free(request.fields[i]);
+    free(request.fields);
+  }
+}

@@ -1,0 +1,7 @@
+"""Phases, orders of them, and the weighted graph of which phase follows which."""
+
+from .candidate import OPTIMISING_LEVELS, Candidate, Level
+from .graph import PhaseGraph
+from .phase import Phase, PhaseOrder
+
+__all__ = ["OPTIMISING_LEVELS", "Candidate", "Level", "Phase", "PhaseGraph", "PhaseOrder"]

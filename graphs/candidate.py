@@ -1,0 +1,72 @@
+"""Everything that a search may choose about one build."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any
+
+from .phase import PhaseOrder
+
+
+class Level(StrEnum):
+    """One of clang's standard optimisation levels."""
+
+    O0 = "O0"
+    O1 = "O1"
+    O2 = "O2"
+    O3 = "O3"
+    Os = "Os"
+    Oz = "Oz"
+
+    @property
+    def flag(self) -> str:
+        return f"-{self}"
+
+    @property
+    def codegen(self) -> int:
+        """The code generator's level that clang pairs with this one."""
+        return int(self[1]) if self[1].isdigit() else 2
+
+
+OPTIMISING_LEVELS = tuple(level for level in Level if level is not Level.O0)
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """An order, and the three settings around it that also decide the machine code.
+
+    `frontend` is the level at which clang emits the IR (`-Os` marks functions `optsize`),
+    `codegen` is llc's level, and `options` are LLVM options such as `unroll-threshold`.
+    """
+
+    order: PhaseOrder
+    frontend: Level = Level.O3
+    codegen: int = 3
+    options: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.codegen not in range(4):
+            raise ValueError(f"the code-generation level must be 0 to 3, not {self.codegen!r}")
+        object.__setattr__(self, "options", dict(sorted(self.options.items())))
+
+    def __hash__(self) -> int:
+        return hash((self.order, self.frontend, self.codegen, tuple(self.options.items())))
+
+    def with_order(self, order: PhaseOrder) -> Candidate:
+        return replace(self, order=order)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "phases": self.order.to_json(),
+            "frontend": str(self.frontend),
+            "codegen": self.codegen,
+            "options": dict(self.options),
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Candidate:
+        return cls(
+            PhaseOrder(data["phases"]), Level(data["frontend"]), data["codegen"], data["options"]
+        )
