@@ -1,0 +1,1 @@
+"""Phase order in, outcome out: compile, check and measure."""

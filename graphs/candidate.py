@@ -54,6 +54,10 @@ class Candidate:
     def __hash__(self) -> int:
         return hash((self.order, self.frontend, self.codegen, tuple(self.options.items())))
 
+    @property
+    def option_flags(self) -> list[str]:
+        return [f"-{name}={value}" for name, value in self.options.items()]
+
     def with_order(self, order: PhaseOrder) -> Candidate:
         return replace(self, order=order)
 

@@ -1,0 +1,1 @@
+"""Run, store and report studies, and the command line."""

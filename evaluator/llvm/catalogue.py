@@ -1,9 +1,8 @@
 """The phases of one installed LLVM: which exist, which a search uses, and how they connect."""
 
-from collections import Counter
 from functools import cache
 
-from ...graphs import Phase, PhaseGraph, PhaseOrder
+from ...graphs import Candidate, Level, Phase, PhaseGraph, PhaseOrder
 from ..errors import InputError, MachineError
 from ..outcome import Failure
 from ..tools import Tools
@@ -31,17 +30,21 @@ class Catalogue:
         self.renderer = Renderer(self.entries, loop_pairs)
         self.standard = frozenset(n for level in self.levels.values() for n in level.order.names)
 
+    def genome(self, level: Level) -> Candidate:
+        """The candidate that stands for a level, -O0 included."""
+        return self.levels.get(level, Candidate(PhaseOrder(["always-inline"]), Level.O0, 0))
+
     def render(self, order: PhaseOrder) -> str:
         """The pipeline for `opt -passes=`."""
         return self.renderer.render(order)
 
-    def check(self, order: PhaseOrder) -> None:
-        """Raise unless `opt` accepts the parameters in `order`."""
+    def check(self, candidate: Candidate) -> None:
+        """Raise unless `opt` accepts the candidate's parameters and options."""
         try:
-            self._print(self.render(order))
+            self._print(self.render(candidate.order), *candidate.option_flags)
         except Failure as failure:
-            cause = str(failure).removeprefix(f"{self.toolchain.opt}: ")
-            raise InputError(f"LLVM {self.toolchain.major} refuses the phases: {cause}") from None
+            cause = str(failure).replace(f"{self.toolchain.opt}: ", "")
+            raise InputError(f"LLVM {self.toolchain.major} refuses the order: {cause}") from None
 
     def extras(self, risky: bool = False) -> list[Extra]:
         """The curated phases that this LLVM has and that its levels never run."""
@@ -70,20 +73,20 @@ class Catalogue:
         """The pure graph, with ways into and out of each curated phase."""
         extras = self.extras(risky)
         names = self.standard | {extra.name for extra in extras}
-        edges: Counter[tuple[str, str]] = Counter()
+        edges: list[tuple[str, str]] = []
         for extra in extras:
-            edges.update((source, extra.name) for source in extra.after if source in names)
-            edges.update((extra.name, target) for target in extra.before if target in names)
+            edges.extend((source, extra.name) for source in extra.after if source in names)
+            edges.extend((extra.name, target) for target in extra.before if target in names)
         return self.pure_graph().extended(dict.fromkeys(edges, _CURATED_COUNT))
 
     def _has_parameters(self, phase: Phase) -> bool:
         known = self.entries[phase.name].parameters
         return all(parameter.partition("=")[0] in known for parameter in phase.parameters)
 
-    def _print(self, pipeline: str) -> str:
+    def _print(self, pipeline: str, *flags: str) -> str:
         # Some targets add phases of their own to the levels.
-        target = f"-mtriple={self.toolchain.triple}"
-        return self._opt(target, f"-passes={pipeline}", "-print-pipeline-passes", "-disable-output")
+        flags += (f"-mtriple={self.toolchain.triple}", "-print-pipeline-passes", "-disable-output")
+        return self._opt(f"-passes={pipeline}", *flags)
 
     def _opt(self, *arguments: str) -> str:
         return Tools().run([self.toolchain.opt, *arguments]).stdout.decode()

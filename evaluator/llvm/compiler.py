@@ -5,7 +5,7 @@ from contextlib import suppress
 from ...graphs import Candidate
 from ..tools import Caps, Tools
 from .levels import LEVEL_OPTIONS, NO_HEADER_DUPLICATION
-from .recipe import Recipe, option_flags
+from .recipe import Recipe
 from .workers import Unsupported, Workers
 
 # libLLVM silently ignores the options that belong to opt and llc, so it gets only proven ones.
@@ -38,8 +38,7 @@ class Compiler:
     def _call(
         self, action: str, candidate: Candidate, caps: Caps, bitcode: bytes, how: str | int
     ) -> bytes:
-        options = option_flags(candidate.options)
-        return self._workers.call(action, caps, options, bitcode, self._machine, how)
+        return self._workers.call(action, caps, candidate.option_flags, bitcode, self._machine, how)
 
 
 def _fits(candidate: Candidate, flags: tuple[str, ...]) -> bool:

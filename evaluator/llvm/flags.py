@@ -42,6 +42,7 @@ _VECTOR_LIBRARIES = {"libmvec": "LIBMVEC", "SLEEF": "sleefgnuabi"}
 class Backend:
     """How opt and llc must be set up to act as clang does. The C API has no `*_flags`."""
 
+    triple: str
     cpu: str
     features: str
     relocation: str
@@ -83,6 +84,7 @@ def read_backend(cc1: Sequence[str], major: int, from_ir: bool) -> Backend:
     llc_flags = [_TO_LLC[flag] for flag in cc1 if flag in _TO_LLC]
     llc_flags += [f"{to}={v}" for flag, to in _TO_LLC_WITH_VALUE.items() for v in values(flag)]
     return Backend(
+        triple=values("-triple")[0],
         cpu="".join(values("-target-cpu")[-1:]),
         # clang writes the features into each function that it emits, but not into given IR.
         features=",".join(values("-target-feature")) if from_ir else "",

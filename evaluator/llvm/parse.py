@@ -2,7 +2,6 @@
 
 import logging
 import re
-from dataclasses import replace
 
 from ...graphs import Candidate, Level, Phase, PhaseOrder
 from ..errors import InputError, suggestion
@@ -29,9 +28,7 @@ def parse_candidate(text: str, catalogue: Catalogue) -> Candidate:
     reader.read(read_tree(_PREFIX.sub("", text)), inside=None)
     if reader.dropped:
         log.info("Dropped analyses, which LLVM runs by itself: %s", " ".join(reader.dropped))
-    order = PhaseOrder(reader.phases)
-    catalogue.check(order)
-    return replace(reader.settings, order=order)
+    return reader.settings.with_order(PhaseOrder(reader.phases))
 
 
 class _Reader:
@@ -68,8 +65,7 @@ class _Reader:
             self._add(phase)
 
     def _level(self, level: Level) -> None:
-        unoptimised = Candidate(PhaseOrder(["always-inline"]), Level.O0, 0)
-        self.settings = self.catalogue.levels.get(level, unoptimised)
+        self.settings = self.catalogue.genome(level)
         for phase in self.settings.order:
             self._add(phase)
 
@@ -94,11 +90,11 @@ class _Reader:
 
     def _add(self, phase: Phase) -> None:
         renderer = self.catalogue.renderer
+        previous = self.phases[-1].name if self.phases else ""
         if self._walk_ended and renderer.unit(phase) is not Unit.MODULE:
             self.phases.append(END_WALK)
-        elif self._loop_ended and self.phases:
-            if (self.phases[-1].name, phase.name) in renderer.loop_pairs:
-                self.phases.append(END_LOOP)
+        elif self._loop_ended and (previous, phase.name) in renderer.loop_pairs:
+            self.phases.append(END_LOOP)
         self._walk_ended = self._loop_ended = False
         self.phases.append(phase)
         if len(self.phases) > MOST_PHASES:

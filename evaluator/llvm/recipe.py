@@ -1,7 +1,7 @@
 """The plain clang, opt and llc commands that build a program. Replays are made of these."""
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...graphs import Candidate, Level
@@ -19,10 +19,6 @@ _STRIP_OPTNONE = r'/^attributes #/s/ (optnone|noinline)\b/ "was-\1"/g'
 
 def shell(commands: Iterable[Command]) -> list[str]:
     return [shlex.join(map(str, command)) for command in commands]
-
-
-def option_flags(options: Mapping[str, str]) -> list[str]:
-    return [f"-{name}={value}" for name, value in options.items()]
 
 
 class Recipe:
@@ -79,7 +75,7 @@ class Recipe:
             f"-passes={self.catalogue.render(candidate.order)}",
             *self._machine(),
             *self.backend.opt_flags,
-            *option_flags(candidate.options),
+            *candidate.option_flags,
             "-discard-value-names",  # as clang does
             *(bitcode, "-o", output),
         ]
@@ -90,7 +86,7 @@ class Recipe:
             f"-O{candidate.codegen}",
             *self._machine(),
             *self.backend.llc_flags,
-            *option_flags(candidate.options),
+            *candidate.option_flags,
             "-filetype=obj",
             *(bitcode, "-o", output),
         ]
@@ -143,4 +139,4 @@ class Recipe:
         backend = self.backend
         flags = {"mcpu": backend.cpu, "mattr": backend.features}
         flags["relocation-model"] = backend.relocation
-        return option_flags({name: value for name, value in flags.items() if value})
+        return [f"-{name}={value}" for name, value in flags.items() if value]

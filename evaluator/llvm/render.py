@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ...graphs import Phase, PhaseOrder
+from ..errors import InputError
 from .listing import Entry, Unit
 
 # They end a walk, and a run of loop phases, without being rendered.
@@ -45,6 +46,8 @@ class Renderer:
         return ",".join(parts) or str(END_WALK)
 
     def unit(self, phase: Phase) -> Unit:
+        if phase.name not in self.entries:
+            raise InputError(f"this LLVM has no phase '{phase.name}': is the order from another?")
         return self.entries[phase.name].unit
 
     def _walk(self, phases: Sequence[Phase]) -> list[str]:

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+SOURCES := evaluator graphs operators polybench search studies
+
+.PHONY: install demo test lint clean
+
+install: $(VENV)/.installed
+
+demo: install
+	$(BIN)/phasewright tune bicg --trials 300
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -n 2 --dist worksteal
+
+# mypy needs the six folders to sit in one called phasewright, as they do when installed.
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && \
+	ln -s "$(CURDIR)" "$$folder/phasewright" && cd "$$folder" && \
+	$(BIN)/mypy --config-file phasewright/pyproject.toml --cache-dir phasewright/.mypy_cache \
+		$(addprefix phasewright/,$(SOURCES))
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info .mypy_cache .ruff_cache .pytest_cache .hypothesis
+
+$(VENV)/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Python 3.11 or newer is needed: try make PYTHON=python3.11"; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(VENV)/bin/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(VENV)/bin/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/.installed

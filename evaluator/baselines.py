@@ -1,0 +1,161 @@
+"""The standard levels of one program: real clang builds, checked and measured."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
+
+from ..graphs import Level
+from .builder import Binary, Builder
+from .errors import InputError
+from .outcome import Objective, Outcome, Status
+from .program import Limits
+from .reference import REFERENCE_LEVELS, calibrate, establish
+from .running.race import Entrant, race
+from .workbench import Workbench
+
+log = logging.getLogger(__name__)
+
+# Of levels that tie, the first is named: the one that a user would most likely pick.
+_PREFERENCE = {
+    Objective.TIME: (Level.O3, Level.O2, Level.O1, Level.Os, Level.Oz, Level.O0),
+    Objective.SIZE: (Level.Oz, Level.Os, Level.O2, Level.O1, Level.O3, Level.O0),
+}
+_CONTENDER = 1.25  # a level this much slower than the best is not raced again
+_START_UP_DOMINATES = 0.002
+_LEAST_TIMEOUT, _TIMEOUT_OVER_BEST, _TIMEOUT_OVER_WORST = 1.0, 10, 2
+
+
+class Baselines:
+    """`outcomes` has every level, and `best` is the one to beat."""
+
+    def __init__(
+        self, bench: Workbench, builder: Builder, objective: Objective, limits: Limits
+    ) -> None:
+        self._objective = objective
+        self._program = program = builder.recipe.program
+        self.outcomes: dict[Level, Outcome] = {}
+        self._binaries = self._build(bench, builder)
+        timed = objective is Objective.TIME
+        with bench.quiet.timing() if timed else bench.quiet.busy():
+            source, self.sampler = establish(
+                bench.target, program, limits, self._binaries, builder.folder / "reference"
+            )
+            fastest = self._check(source)
+            if timed:
+                self._time(fastest)
+        self.outcomes = {level: self.outcomes[level] for level in Level}
+
+    @property
+    def best(self) -> Level:
+        usable = (level for level in _PREFERENCE[self._objective] if self.outcomes[level].ok)
+        return min(usable, key=self._value)
+
+    @property
+    def binary(self) -> Binary:
+        return self._binaries[self.best]
+
+    @property
+    def value(self) -> float:
+        return self._value(self.best)
+
+    def rerace(self, others: Sequence[Binary], rounds: int) -> list[Outcome]:
+        """Time the levels that might be best again, along with `others`, whose outcomes return."""
+        anchor, seconds = self.binary, self.value
+        close = [level for level, o in self.outcomes.items() if o.ok]
+        close = [level for level in close if self._value(level) <= _CONTENDER * seconds]
+        return self._race(anchor, close, others, rounds, seconds)
+
+    def _value(self, level: Level) -> float:
+        return self.outcomes[level].metrics[self._objective]
+
+    def _build(self, bench: Workbench, builder: Builder) -> dict[Level, Binary]:
+        name, first = self._program.name, REFERENCE_LEVELS[0]
+        built = bench.map(lambda level: builder.link(builder.compile_level(level)), Level)
+        binaries = {}
+        for level, result in zip(Level, built, strict=True):
+            if isinstance(result, Binary):
+                binaries[level] = result
+            elif level is first:
+                step = "link" if result.status is Status.LINK_ERROR else "compile"
+                raise InputError(f"{name} does not {step}:\n{result}")
+            else:
+                self.outcomes[level] = result.outcome()
+        return binaries
+
+    def _check(self, source: Level) -> Binary:
+        """Run each level once, set the time cap for candidates, and return the fastest."""
+        sampler = self.sampler
+        runs = sampler.run([binary.path for binary in self._binaries.values()])
+        passed = {}
+        for (level, binary), ran in zip(self._binaries.items(), runs, strict=True):
+            code = binary.code.identity
+            if fault := sampler.fault(ran):
+                self.outcomes[level] = fault.outcome(code)
+            else:
+                self.outcomes[level] = Outcome(Status.OK, binary.sizes(), code=code)
+                passed[level] = ran
+        if source not in passed:
+            cause = self.outcomes[source].message
+            raise InputError(f"{self._program.name} does not behave the same on every run: {cause}")
+        self._warn(source)
+        fastest = self._binaries[min(passed, key=lambda level: sampler.seconds(passed[level]))]
+        if self._objective is Objective.TIME:
+            sampler = calibrate(sampler, fastest.path)
+        slowest = max(ran.wall for ran in passed.values())
+        caps = _LEAST_TIMEOUT, _TIMEOUT_OVER_BEST * sampler.wall, _TIMEOUT_OVER_WORST * slowest
+        self.sampler = replace(sampler, timeout=sampler.limits.run_timeout or max(caps))
+        return fastest
+
+    def _warn(self, source: Level) -> None:
+        name = self._program.name
+        wrong = [lv.flag for lv, o in self.outcomes.items() if o.status is Status.WRONG_OUTPUT]
+        if wrong:
+            log.warning(
+                "%s gives another output with %s than with %s, which candidates must match. "
+                "That points to undefined behaviour or relaxed floating point.",
+                *(name, ", ".join(wrong), source.flag),
+            )
+
+    def _time(self, fastest: Binary) -> None:
+        if not self._program.harness and self.sampler.wall < _START_UP_DOMINATES:
+            log.warning(
+                "%s runs for only %.1f ms, most of it start-up. Give it more work to time.",
+                *(self._program.name, self.sampler.wall * 1e3),
+            )
+        usable = [level for level, outcome in self.outcomes.items() if outcome.ok]
+        rounds = self.sampler.affordable(2 * len(usable), least=3, most=9, seconds=10)
+        self._race(fastest, usable, [], rounds, None)
+
+    def _race(
+        self,
+        anchor: Binary,
+        levels: Sequence[Level],
+        others: Sequence[Binary],
+        rounds: int,
+        seconds: float | None,
+    ) -> list[Outcome]:
+        """`seconds` is the anchor's time, kept once known so that all times share one scale."""
+        binaries = [*(self._binaries[level] for level in levels), *others]
+        distinct = {binary.code.identity: binary.path for binary in binaries}
+        # Raced against itself, the anchor has samples even if there is no other code.
+        entrants = race(self.sampler, anchor.path, list(distinct.values()), rounds, _CONTENDER)
+        own = [sample for entrant in entrants for sample in entrant.baseline_samples]
+        seconds = seconds or median(own)
+        by_code = dict(zip(distinct, entrants, strict=True))
+        by_code[anchor.code.identity] = Entrant(anchor.path, own, own)
+        outcomes = [timed_outcome(b, by_code[b.code.identity], seconds) for b in binaries]
+        self.outcomes.update(zip(levels, outcomes, strict=False))
+        return outcomes[len(levels) :]
+
+
+def timed_outcome(binary: Binary, entrant: Entrant, baseline_seconds: float) -> Outcome:
+    if entrant.failure:
+        return entrant.failure.outcome(binary.code.identity)
+    return Outcome(
+        Status.OK,
+        {"time": entrant.ratio * baseline_seconds, **binary.sizes()},
+        code=binary.code.identity,
+        samples=tuple(entrant.samples),
+        baseline_samples=tuple(entrant.baseline_samples),
+    )

@@ -1,0 +1,178 @@
+"""Turn candidates and levels into objects and executables, doing no step twice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import count
+from pathlib import Path
+
+from ..graphs import Candidate, Level
+from .errors import InputError
+from .ir_input import check_ir
+from .llvm.compiler import Compiler
+from .llvm.objects import ObjectSummary, summarise
+from .llvm.recipe import Recipe
+from .memo import Memo
+from .outcome import Failure, Status
+from .program import IR_SUFFIXES, Limits, Program
+from .tools import Caps, Command, Finished
+from .workbench import Workbench
+
+# Caps that the user leaves open: this many times what the costliest level took, or the floor.
+_TIME_FACTOR, _LEAST_SECONDS = 10, 2.0
+_MEMORY_FACTOR, _LEAST_MEMORY = 4, 1024
+
+_Object = tuple[Path, ObjectSummary]
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """The tuned objects of one build. Builds with one `identity` link to the same program."""
+
+    identity: str
+    objects: tuple[Path, ...]
+    size: int
+    text: int
+    defines: frozenset[str]
+    needs: frozenset[str]
+
+    @classmethod
+    def of(cls, objects: Sequence[_Object]) -> "Code":
+        paths, summaries = zip(*objects, strict=True)
+        return cls(
+            sha256("".join(s.identity for s in summaries).encode()).hexdigest()[:24],
+            paths,
+            sum(s.size for s in summaries),
+            sum(s.text for s in summaries),
+            frozenset().union(*(s.defines for s in summaries)),
+            frozenset().union(*(s.needs for s in summaries)),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Binary:
+    code: Code
+    path: Path
+
+    def sizes(self) -> dict[str, float]:
+        whole = self.path.stat().st_size
+        return {"size": self.code.size, "text": self.code.text, "executable_size": whole}
+
+
+class Builder:
+    """Its methods raise `Failure`. Call them through `Workbench.map`."""
+
+    def __init__(self, bench: Workbench, program: Program, limits: Limits) -> None:
+        program.check_files()
+        self.folder = bench.folder()
+        self._bench = bench
+        self._program = program
+        self._limits = limits
+        self._costs: list[Finished] = []
+        self._names = count()
+        self._frontends: Memo[bytes] = Memo()
+        self._emitted: Memo[_Object] = Memo()
+        self._objects: Memo[_Object] = Memo()
+        with bench.quiet.busy():
+            self.recipe = Recipe(bench.toolchain, program, bench.tools)
+            self._sources = [self._prepared(source) for source in program.sources]
+        self._compiler = Compiler(self.recipe, bench.tools, bench.workers)
+        self._harness = self.recipe.harness(self.folder)
+        self._harness_built: Memo[Finished] = Memo()
+        self._link_command: Memo[list[str]] = Memo()
+
+    @property
+    def caps(self) -> Caps:
+        seconds = _TIME_FACTOR * max((cost.seconds for cost in self._costs), default=0)
+        memory = _MEMORY_FACTOR * max((cost.peak_memory for cost in self._costs), default=0)
+        return Caps(
+            self._limits.compile_timeout or max(_LEAST_SECONDS, seconds),
+            self._limits.compile_memory or max(_LEAST_MEMORY, memory),
+        )
+
+    def compile_level(self, level: Level) -> Code:
+        """A real clang build. What it costs sets the caps for candidates."""
+        objects = []
+        for source in self._sources:
+            output = self._new_path(".o")
+            self._costs.append(self._run(self.recipe.compile(source, level, output)))
+            objects.append(self._stored(output.read_bytes()))
+        return Code.of(objects)
+
+    def compile(self, candidate: Candidate) -> Code:
+        return Code.of([self._compile_source(source, candidate) for source in self._sources])
+
+    def link(self, code: Code) -> Binary:
+        """Run the linker command that clang would, without the cost of starting clang."""
+        for output, command in self._harness.items():
+            self._harness_built.get(output, lambda: self._run(command))  # noqa: B023
+        binary = Binary(code, self._new_path(""))
+        actual = zip(self._link_slots(), (*code.objects, binary.path), strict=True)
+        filled = {str(slot): path for slot, path in actual}
+        template = self._link_command.get(None, self._expand_link)
+        try:
+            self._run([filled.get(word, word) for word in template])
+        except Failure as failure:
+            message = str(failure).replace(f"{self.folder}/", "").replace(f"{template[0]}: ", "")
+            raise Failure(Status.LINK_ERROR, message) from None
+        return binary
+
+    def replay(self, build: Candidate | Level) -> Binary:
+        """Build with nothing but the commands that users are shown."""
+        folder = self._new_path("")
+        folder.mkdir()
+        for command in self.recipe.replay(build, folder):
+            self._run(command)
+        objects = [self._stored(path.read_bytes()) for path in self.recipe.objects(build, folder)]
+        return Binary(Code.of(objects), self.recipe.executable(folder))
+
+    def _compile_source(self, source: Path, candidate: Candidate) -> _Object:
+        level, caps = candidate.frontend, self.caps
+        bitcode = self._frontends.get((source, level), lambda: self._frontend(source, level))
+        tuned = self._compiler.optimise(candidate, bitcode, caps)
+        key = sha256(tuned).digest(), candidate.codegen, *candidate.options.items()
+        emit = self._compiler.emit
+        return self._emitted.get(key, lambda: self._stored(emit(candidate, tuned, caps)))
+
+    def _frontend(self, source: Path, level: Level) -> bytes:
+        output = self._new_path(".bc")
+        self._run(self.recipe.frontend(source, level, output))
+        return output.read_bytes()
+
+    def _stored(self, data: bytes) -> _Object:
+        def store() -> _Object:
+            path = self._new_path(".o")
+            path.write_bytes(data)
+            return path, summarise(data)
+
+        return self._objects.get(sha256(data).digest(), store)
+
+    def _prepared(self, source: Path) -> Path:
+        if source.suffix in IR_SUFFIXES:
+            check_ir(source, self.recipe, self._bench.tools)
+        commands, ready = self.recipe.prepare(source, self.folder)
+        try:
+            for command in commands:
+                self._run(command)
+        except Failure as failure:
+            raise InputError(f"cannot strip optnone from {source}:\n{failure}") from None
+        return ready
+
+    def _link_slots(self) -> list[Path]:
+        """Stand-ins for each tuned object, and then the executable."""
+        return [self.folder / f"slot-{index}.o" for index in range(len(self._sources) + 1)]
+
+    def _expand_link(self) -> list[str]:
+        *objects, output = self._link_slots()
+        for path in objects:
+            path.touch()  # clang checks that its inputs exist
+        commands = self.recipe.expand(self.recipe.link([*objects, *self._harness], output))
+        if len(commands) > 1:
+            raise InputError("the flags name a source file: give it as a program, or as an object")
+        return commands[0]
+
+    def _run(self, command: Command) -> Finished:
+        return self._bench.tools.run(command, folder=self._program.folder)
+
+    def _new_path(self, suffix: str) -> Path:
+        return self.folder / f"{next(self._names)}{suffix}"

@@ -1,0 +1,134 @@
+"""Candidates in, outcomes out, for one program."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from ..graphs import Candidate, Level
+from .baselines import Baselines, timed_outcome
+from .builder import Binary, Builder, Code
+from .llvm.recipe import shell
+from .outcome import Failure, Objective, Outcome, Status
+from .program import Limits, Program
+from .running.confirm import LEAST_PAIRS, MOST_PAIRS, Confirmation, confirm
+from .running.race import Entrant, heat, race
+from .workbench import Workbench
+
+
+class Evaluator:
+    """Building one checks the program and measures its baselines, or raises `InputError`.
+
+    Compiling and timing take turns: every compile of a batch ends before its first run.
+    """
+
+    def __init__(
+        self,
+        bench: Workbench,
+        program: Program,
+        objective: Objective = Objective.TIME,
+        limits: Limits | None = None,
+    ) -> None:
+        self.program = program
+        self.objective = objective
+        self.bench = bench
+        self.builder = Builder(bench, program, limits or Limits())
+        self.baselines = Baselines(bench, self.builder, objective, limits or Limits())
+        self._sampler = self.baselines.sampler
+        self._seen = {o.code: o for o in self.baselines.outcomes.values() if o.code}
+        self._best_ratio = 1.0
+
+    def evaluate(self, candidates: Sequence[Candidate]) -> Iterator[Outcome]:
+        """Yield each candidate's outcome, in order, as soon as it is known."""
+        codes = self.bench.map(self.builder.compile, candidates)
+        new = {c.identity: c for c in codes if isinstance(c, Code) and c.identity not in self._seen}
+        waiting = []
+        for identity, linked in zip(
+            new, self.bench.map(self.builder.link, new.values()), strict=True
+        ):
+            if isinstance(linked, Failure):
+                self._seen[identity] = linked.outcome(identity)
+            else:
+                waiting.append(linked)
+        for code in codes:
+            if isinstance(code, Failure):
+                yield code.outcome()
+                continue
+            if code.identity not in self._seen:
+                self._measure(waiting[:2])  # two share each run of the baseline
+                del waiting[:2]
+            yield replace(self._seen[code.identity], duplicate=not new.pop(code.identity, None))
+
+    def remeasure(self, candidates: Sequence[Candidate]) -> list[Outcome]:
+        """Time these at length, and the levels with them: `baselines.best` may change."""
+        built = self.bench.map(lambda c: self.builder.link(self.builder.compile(c)), candidates)
+        binaries = [binary for binary in built if isinstance(binary, Binary)]
+        rounds = self._sampler.affordable(2 * len(binaries) + 4, least=3, most=15, seconds=30)
+        with self.bench.quiet.timing():
+            timed = iter(self.baselines.rerace(binaries, rounds))
+        return [b.outcome() if isinstance(b, Failure) else next(timed) for b in built]
+
+    def rebuild(self, build: Candidate | Level) -> Binary:
+        """Build with the replay commands, and check the output. Raises `Failure`."""
+        [binary] = self.bench.map(self.builder.replay, [build])
+        if isinstance(binary, Failure):
+            raise binary
+        with self.bench.quiet.busy():
+            [result] = self._sampler.sample([binary.path])
+        if isinstance(result, Failure):
+            raise result
+        return binary
+
+    def confirm(self, winner: Binary) -> Confirmation:
+        """Compare with the best level, on runs that chose neither. Raises `Failure`."""
+        if self.objective is Objective.SIZE:
+            return Confirmation.exact(self.baselines.value, winner.code.size)
+        pairs = self._sampler.affordable(2, LEAST_PAIRS, MOST_PAIRS, seconds=30)
+        baseline = self.baselines.binary.path
+        with self.bench.quiet.timing():
+            return confirm(self._time_pair, baseline, winner.path, pairs, self.builder.folder)
+
+    def replay(self, build: Candidate | Level) -> list[str]:
+        """Shell commands that rebuild it, when run in the program's folder."""
+        return shell(self.builder.recipe.replay(build))
+
+    def _time_pair(
+        self, baseline: Path, winner: Path, turn: int, first: bool
+    ) -> tuple[float, float]:
+        entrant = Entrant(winner)
+        heat(self._sampler, baseline, [entrant], turn, first)
+        if entrant.failure:
+            raise entrant.failure
+        return entrant.baseline_samples[0], entrant.samples[0]
+
+    def _measure(self, binaries: Sequence[Binary]) -> None:
+        measure = self._time if self.objective is Objective.TIME else self._check
+        for binary, outcome in zip(binaries, measure(binaries), strict=True):
+            self._seen[binary.code.identity] = outcome
+            binary.path.unlink()
+
+    def _time(self, binaries: Sequence[Binary]) -> list[Outcome]:
+        paths, baselines = [binary.path for binary in binaries], self.baselines
+        rounds = self._sampler.affordable(3, least=3, most=9, seconds=3)
+        with self.bench.quiet.timing():
+            entrants = race(self._sampler, baselines.binary.path, paths, rounds, self._best_ratio)
+        self._best_ratio = min(self._best_ratio, *(entrant.ratio for entrant in entrants))
+        pairs = zip(binaries, entrants, strict=True)
+        return [timed_outcome(binary, entrant, baselines.value) for binary, entrant in pairs]
+
+    def _check(self, binaries: Sequence[Binary]) -> list[Outcome]:
+        with self.bench.quiet.busy():
+            results = self._sampler.sample([binary.path for binary in binaries])
+        return [
+            result.outcome(binary.code.identity)
+            if isinstance(result, Failure)
+            else Outcome(Status.OK, binary.sizes(), code=binary.code.identity)
+            for binary, result in zip(binaries, results, strict=True)
+        ]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        shutil.rmtree(self.builder.folder, ignore_errors=True)

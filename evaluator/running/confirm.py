@@ -1,0 +1,71 @@
+"""Decide, on fresh runs, whether one binary is faster than another."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from statistics import median
+from tempfile import TemporaryDirectory
+
+CONFIDENCE = 0.99
+# A smaller gain in time can be real today and gone in the next build.
+LEAST_GAIN = 1.01
+# The interval needs 8 blocks to have ends at all.
+LEAST_PAIRS, MOST_PAIRS = 10, 120
+_PAIRS_PER_BLOCK = 3
+
+TimePair = Callable[[Path, Path, int, bool], tuple[float, float]]
+"""Time a baseline and a winner on a turn's core; the flag says that the winner goes first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Confirmation:
+    """`speedup` is baseline / winner. The samples are seconds, or for a size, one exact value."""
+
+    speedup: float
+    interval: tuple[float, float]
+    improved: bool
+    baseline_samples: tuple[float, ...]
+    samples: tuple[float, ...]
+
+    @classmethod
+    def exact(cls, baseline: float, winner: float) -> "Confirmation":
+        speedup = baseline / winner
+        return cls(speedup, (speedup, speedup), speedup > 1, (baseline,), (winner,))
+
+
+def confirm(
+    time_pair: TimePair, baseline: Path, winner: Path, pairs: int, scratch: Path
+) -> Confirmation:
+    """Time `pairs` pairs of runs, in blocks that count as one observation each.
+
+    Each block runs new copies of both files, because two copies of one binary can differ
+    steadily with where their pages land. A coin orders the copying and each pair, so that
+    without a real difference a block is as likely to favour either, however the noise drifts.
+    """
+    coin = Random()
+    per_block = _PAIRS_PER_BLOCK if pairs >= 2 * LEAST_PAIRS * _PAIRS_PER_BLOCK else 1
+    timed, blocks = [], []
+    with TemporaryDirectory(dir=scratch) as folder:
+        for turn in range(pairs // per_block):
+            copies = [Path(folder, f"{turn}{side}") for side in "ab"]
+            coin.shuffle(copies)
+            for copy, original in sorted(zip(copies, (baseline, winner), strict=True)):
+                shutil.copy(original, copy)
+            block = [
+                time_pair(copies[0], copies[1], turn, coin.random() < 0.5) for _ in range(per_block)
+            ]
+            timed += block
+            blocks.append(median(before / after for before, after in block))
+    speedup, interval = median(blocks), median_interval(blocks)
+    before, after = zip(*timed, strict=True)
+    return Confirmation(speedup, interval, interval[0] > 1 and speedup >= LEAST_GAIN, before, after)
+
+
+def median_interval(values: Sequence[float]) -> tuple[float, float]:
+    """The sign test's interval, which assumes nothing about the shape of the noise."""
+    from scipy.stats import quantile_test
+
+    low, high = quantile_test(values).confidence_interval(CONFIDENCE)
+    return float(low), float(high)

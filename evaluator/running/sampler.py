@@ -1,0 +1,79 @@
+"""Run one program's binaries. Every run is checked, so every timing is of a correct run."""
+
+import signal
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..outcome import Failure, Status
+from ..program import Limits, Program
+from ..tools import signal_name
+from .target import LocalTarget, Ran, Run
+
+
+@dataclass(frozen=True, slots=True)
+class Sampler:
+    """`reference` is the file of the right output. A harness calls its kernel `calls` times.
+
+    `wall` is about what one run of the best level takes, start-up included.
+    """
+
+    target: LocalTarget
+    program: Program
+    limits: Limits
+    reference: Path
+    timeout: float
+    calls: int = 1
+    pinned: bool = False
+    wall: float = 0.0
+
+    def record(self, executable: Path) -> Ran:
+        """Run once, and make what it prints the reference."""
+        run = replace(self._request(executable, 0), save=self.reference, expect=None)
+        return self.target.run([run])[0]
+
+    def run(self, executables: Sequence[Path], turn: int = 0) -> list[Ran]:
+        """Run each, back to back. They share a core, which changes with `turn`."""
+        return self.target.run([self._request(executable, turn) for executable in executables])
+
+    def sample(self, executables: Sequence[Path], turn: int = 0) -> list[float | Failure]:
+        return [self.fault(ran) or self.seconds(ran) for ran in self.run(executables, turn)]
+
+    def seconds(self, ran: Ran) -> float:
+        return ran.kernel if self.program.harness and ran.kernel else ran.wall
+
+    def affordable(self, runs_each: int, least: int, most: int, seconds: float) -> int:
+        """How many rounds of `runs_each` runs fit in `seconds`, within the bounds."""
+        return max(least, min(most, int(seconds / max(runs_each * self.wall, 1e-9))))
+
+    def fault(self, ran: Ran) -> Failure | None:
+        said = f": {ran.detail}" if ran.detail else ""
+        if ran.end == "timeout":
+            return Failure(Status.RUN_TIMEOUT, f"still running after {self.timeout:.3g} s")
+        if ran.end == "signal" and ran.code == signal.SIGXFSZ:
+            return Failure(Status.WRONG_OUTPUT, f"wrote over {self.limits.output} MB")
+        if ran.end == "signal":
+            return Failure(Status.RUN_CRASH, f"died of {signal_name(ran.code)}{said}")
+        if ran.code != self.program.exit_status:
+            return Failure(Status.WRONG_OUTPUT, f"exited with status {ran.code}{said}")
+        if not ran.same:
+            return Failure(Status.WRONG_OUTPUT, ran.detail)
+        if self.program.harness and ran.kernel is None:
+            return Failure(Status.WRONG_OUTPUT, "never ran its kernel between the timer calls")
+        return None
+
+    def _request(self, executable: Path, turn: int) -> Run:
+        program = self.program
+        return Run(
+            executable,
+            (program.name, *program.args),  # one name for all, in case the program prints it
+            self.timeout,
+            self.limits.run_memory,
+            self.limits.output,
+            program.folder,
+            program.stdin,
+            {"PHASEWRIGHT_CALLS": str(self.calls)} if program.harness else {},
+            program.exit_status,
+            expect=self.reference,
+            core=turn if self.pinned else None,
+        )

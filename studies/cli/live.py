@@ -1,0 +1,77 @@
+"""Progress on standard error: a line that is redrawn on a terminal, occasional lines elsewhere."""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from ..progress import Watcher
+from ..results import Result
+from .output import clock
+
+_REDRAW_SECONDS, _LOG_SECONDS = 0.2, 5.0
+
+
+class LiveWatcher(Watcher):
+    """It has no thread of its own, which would disturb the timings."""
+
+    def __init__(self, show: Callable[[Result], None]) -> None:
+        self.programs: Sequence[str] = ()
+        self._show = show
+        self._console = Console(stderr=True)
+        self._live: Live | None = None
+        self._done, self._share = 0, 0.0
+        self._first_trial: tuple[float, float] | None = None
+        self._drawn = 0.0
+
+    def begin(self, programs: Sequence[str]) -> None:
+        self.programs = programs
+
+    def stage(self, program: str, activity: str) -> None:
+        self._draw(program, activity)
+
+    def trial(self, program: str, trials: int, share: float, best: float) -> None:
+        now, self._share = time.monotonic(), share
+        began, done_then = self._first_trial = self._first_trial or (now, self._fraction())
+        pause = _REDRAW_SECONDS if self._console.is_terminal else _LOG_SECONDS
+        if now - self._drawn < pause and share < 1:
+            return
+        text = f"{trials} trials, best so far {best:.2f}x"
+        if (advance := self._fraction() - done_then) > 0 and now - began > 1:
+            text += f", {clock((now - began) / advance * (1 - self._fraction()))} left"
+        self._draw(program, text)
+
+    def finished(self, result: Result) -> None:
+        self._done, self._share = self._done + 1, 0.0
+        self.close()
+        self._show(result)
+
+    def close(self) -> None:
+        if self._live:
+            self._live.stop()
+            self._live = None
+
+    def _fraction(self) -> float:
+        return (self._done + self._share) / len(self.programs)
+
+    def _draw(self, program: str, text: str) -> None:
+        self._drawn = time.monotonic()
+        count = len(self.programs)
+        place = f" ({self.programs.index(program) + 1}/{count})" if count > 1 else ""
+        line = f"{program}{place}: {text}"
+        if not self._console.is_terminal:
+            print(line, file=sys.stderr)
+            return
+        if not self._live:
+            self._live = Live(
+                console=self._console, auto_refresh=False, transient=True, redirect_stdout=False
+            )
+            self._live.start()
+        row = Table.grid(padding=(0, 1))
+        row.add_row(ProgressBar(1, self._fraction(), width=20), Text(line, no_wrap=True))
+        self._live.update(row, refresh=True)

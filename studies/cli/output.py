@@ -1,0 +1,61 @@
+"""Results go to standard output; notices and progress go to standard error."""
+
+import json
+import logging
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+INTERRUPTED = 130
+
+
+class NoticeHandler(logging.Handler):
+    """Looks up standard error each time, because the live display redirects it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = f"{'warning: ' * (record.levelno >= logging.WARNING)}{record.getMessage()}"
+        if text not in self._said:
+            self._said.add(text)
+            print(text, file=sys.stderr)
+
+
+def print_json(data: Mapping[str, Any]) -> None:
+    print(json.dumps(data, indent=2, allow_nan=False))
+
+
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], numeric: Sequence[str] = ()
+) -> None:
+    """Cells are plain text, and are never cut to fit."""
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for heading in headings:
+        table.add_column(heading, justify="right" if heading in numeric else "left")
+    for row in rows:
+        table.add_row(*map(str, row))
+    console = Console(markup=False, highlight=False, emoji=False, width=10_000)
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def duration(seconds: float) -> str:
+    """A measured time, to three or four figures."""
+    for unit, scale in (("s", 1), ("ms", 1e-3), ("us", 1e-6)):
+        if seconds >= scale:
+            value = seconds / scale
+            return f"{value:.{2 if value < 100 else 1}f} {unit}"
+    return f"{seconds * 1e9:.0f} ns"
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return (
+        f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+    )

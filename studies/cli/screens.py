@@ -1,0 +1,127 @@
+"""What `tune` and `eval` print for people."""
+
+import shlex
+import textwrap
+from collections.abc import Mapping
+
+from ...evaluator.outcome import Objective, Outcome, Status
+from ...evaluator.running.confirm import CONFIDENCE
+from ...graphs import Level
+from ..results import Build, Result, StudyResult, Unconfirmed
+from ..single import Evaluation
+from .options import DEFAULT_STORAGE
+from .output import clock, duration, print_table
+
+_METRICS = {"time": "time", "size": "size", "text": ".text", "executable_size": "executable"}
+_WIDTH = 100
+
+
+def show_result(result: Result) -> None:
+    tally = result.tally
+    failed = ", ".join(f"{n} {status}" for status, n in tally.statuses.items() if status != "ok")
+    counts = f"{tally.trials} trials, {tally.binaries} distinct binaries, {clock(tally.seconds)}"
+    print(f"{result.program}: {counts}{f' ({failed})' if failed else ''}\n")
+    winner = {"winner": Outcome(Status.OK, result.build.metrics)} if result.gain else {}
+    _show_builds(result.baselines, result.baseline, winner, result.objective)
+    print(f"\n{_verdict(result)}")
+    _show_build(result.build, with_phases=bool(result.gain))
+    print(flush=True)
+
+
+def show_study(study: StudyResult, storage: str, programs: int) -> None:
+    if len(study.results) > 1:
+        _show_summary(study)
+    if study.best_so_far:
+        _show_unconfirmed(study.best_so_far)
+    if study.name is None:
+        print("Interrupted before the first trial. Nothing was stored.")
+        return
+    pace = f"{study.trials} trials in {clock(study.seconds)} ({study.trials / study.seconds:.1f}/s)"
+    print(
+        f"{'Interrupted after ' * study.interrupted}{pace}, stored as '{study.name}' in {storage}."
+    )
+    command = ["phasewright", "build", study.name, *["--program", "NAME"] * (programs > 1)]
+    command += ["--storage", storage] * (storage != DEFAULT_STORAGE)
+    print(f"To get the executable: {shlex.join(command)} -o EXE")
+
+
+def show_evaluation(evaluation: Evaluation, objective: Objective) -> None:
+    outcome = evaluation.outcome
+    print(f"{evaluation.program}: {outcome.status}")
+    if outcome.message:
+        print(textwrap.indent(outcome.message, "  "))
+    print()
+    given = {"given": outcome} if outcome.ok else {}
+    _show_builds(evaluation.baselines, evaluation.baseline, given, objective)
+    _show_build(evaluation.build, with_phases=True)
+
+
+def _verdict(result: Result) -> str:
+    level, tried = result.baseline.flag, result.confirmation
+    if not tried:
+        return f"no improvement: nothing beat {level}, the best standard level."
+    if result.objective is Objective.SIZE:
+        saved = 1 - 1 / tried.speedup
+        return f"{result.verdict}: {saved:.1%} smaller than {level} ({tried.speedup:.3f}x, exact)."
+    low, high = tried.interval
+    proof = f"{CONFIDENCE:.0%} interval {low:.3f} to {high:.3f}, {len(tried.samples)} fresh pairs"
+    if result.gain:
+        return f"improved: {tried.speedup:.3f}x as fast as {level} ({proof})."
+    return f"no improvement: keep {level}. The finalist measured {tried.speedup:.3f}x ({proof})."
+
+
+def _show_builds(
+    levels: Mapping[Level, Outcome], best: Level, more: Mapping[str, Outcome], objective: Objective
+) -> None:
+    reference = levels[best].metrics
+    metrics = [name for name in _METRICS if name in reference]
+    rows = []
+    for label, outcome in ({level.flag: o for level, o in levels.items()} | dict(more)).items():
+        if outcome.ok:
+            cells = [_cell(name, outcome.metrics[name]) for name in metrics]
+            cells.append(f"{reference[objective] / outcome.metrics[objective]:.2f}x")
+            rows.append([label, *cells, "best level" * (label == best.flag)])
+        else:
+            rows.append([label, *[""] * (len(metrics) + 1), outcome.status])
+    columns = [*(_METRICS[name] for name in metrics), "gain"]
+    print_table(["build", *columns, ""], rows, numeric=columns)
+
+
+def _cell(metric: str, value: float) -> str:
+    return duration(value) if metric == "time" else f"{value:,.0f} B"
+
+
+def _show_build(build: Build, with_phases: bool) -> None:
+    if with_phases:
+        order = build.candidate.order
+        print(f"\nPhases ({len(order)}):")
+        wrapper = textwrap.TextWrapper(_WIDTH, "  ", "  ")
+        wrapper.break_on_hyphens = wrapper.break_long_words = False
+        print(wrapper.fill(str(order) or "none"))
+    print("\nTo rebuild it without Phasewright:")
+    print(textwrap.indent("\n".join(build.replay), "  "))
+
+
+def _show_unconfirmed(best: Unconfirmed) -> None:
+    level = best.baseline.flag
+    if best.estimate > 1:
+        print(f"{best.program}: best so far about {best.estimate:.2f}x over {level}, unconfirmed.")
+    else:
+        print(f"{best.program}: best so far is {level}, the best standard level.")
+    _show_build(best.build, with_phases=best.estimate > 1)
+    print()
+
+
+def _show_summary(study: StudyResult) -> None:
+    rows = [
+        (
+            *(result.program, result.baseline.flag, result.verdict, f"{result.speedup:.2f}x"),
+            "{:.2f} to {:.2f}".format(*result.interval) if result.gain else "",
+            len(result.build.candidate.order) if result.gain else "",
+        )
+        for result in study.results
+    ]
+    headings = ("program", "best level", "verdict", "gain", "interval", "phases")
+    print_table(headings, rows, numeric=headings[3:])
+    averages = "geometric mean {geometric_mean:.3f}x, median {median:.3f}x"
+    print(f"\nOver the best standard level: {averages.format(**study.averages())}.")

@@ -1,0 +1,135 @@
+"""Turn the words that name programs into programs."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..evaluator.builder import Builder
+from ..evaluator.errors import InputError, suggestion
+from ..evaluator.llvm.flags import usable_flags
+from ..evaluator.outcome import Failure
+from ..evaluator.program import SOURCE_SUFFIXES, Limits, Program
+from ..evaluator.workbench import Workbench
+from ..graphs import Level
+from ..polybench import bundled_program, find_tree, kernel_names, tree_kernels, tree_program
+from .settings import Inputs
+
+log = logging.getLogger(__name__)
+
+SUITE = "polybench"
+
+
+@dataclass(frozen=True, slots=True)
+class Resolved:
+    """A program, and the inputs that name it alone."""
+
+    program: Program
+    inputs: Inputs
+    bundled: bool = False
+
+
+def resolve(inputs: Inputs) -> list[Resolved]:
+    """A program for each kernel and each file. This needs no toolchain; `combine` comes next."""
+    inputs = replace(
+        inputs, cflags=usable_flags(inputs.cflags), ldflags=usable_flags(inputs.ldflags)
+    )
+    found: dict[tuple[Path, ...], Resolved] = {}
+    for word in inputs.programs:
+        for program, bundled in _programs(word, inputs):
+            own = replace(inputs, programs=(program.name if bundled else str(program.sources[0]),))
+            found.setdefault(program.sources, Resolved(_configured(program, own), own, bundled))
+    for each in found.values():
+        each.program.check_files()
+    return list(found.values())
+
+
+def combine(resolved: Sequence[Resolved], bench: Workbench) -> list[Resolved]:
+    """Make one program of files among which only one has a `main`, and make all names distinct."""
+    files = [each for each in resolved if not each.program.harness]
+    mains = [each for each in files if len(files) == 1 or _has_main(each.program, bench)]
+    if len(mains) not in (1, len(files)):
+        names = ", ".join(each.program.sources[0].name for each in mains) or "none"
+        raise InputError(
+            "give either the files of one program, or files that are each a whole program "
+            f"(those with a main function: {names})"
+        )
+    if len(mains) < len(files):
+        sources = tuple(each.program.sources[0] for each in files)
+        inputs = replace(mains[0].inputs, programs=tuple(map(str, sources)))
+        whole = Resolved(replace(mains[0].program, sources=sources), inputs)
+        resolved = [*(each for each in resolved if each not in files), whole]
+    named: dict[str, Resolved] = {}
+    for each in resolved:
+        name = unused_name(each.program.name, list(named))
+        named[name] = replace(each, program=replace(each.program, name=name))
+    return list(named.values())
+
+
+def unused_name(wanted: str, taken: Sequence[str]) -> str:
+    numbered = (f"{wanted}-{number}" for number in range(2, len(taken) + 3))
+    return next(name for name in (wanted, *numbered) if name not in taken)
+
+
+def _programs(word: str, inputs: Inputs) -> Iterator[tuple[Program, bool]]:
+    # Not resolved: a link's own folder is where its #include lines look.
+    path = Path(inputs.folder, Path(word).expanduser())
+    if word == SUITE or word in kernel_names():
+        if path.is_dir() and find_tree(path):
+            log.warning("Using the bundled %s. For the folder of that name, write ./%s", word, word)
+        for name in kernel_names() if word == SUITE else [word]:
+            yield bundled_program(name, inputs.dataset), True
+    elif not word or not path.exists():
+        known = [SUITE, *kernel_names(), *_neighbours(word, path)]
+        raise InputError(f"{word}: no such file or bundled kernel.{suggestion(word, known)}")
+    elif kernels := _in_tree(path.resolve()):
+        for root, source in kernels:
+            yield tree_program(root, source, inputs.dataset), False
+    elif path.is_dir():
+        raise InputError(
+            f"{word} is a folder, and holds no kernels of a PolyBench/C tree (which has "
+            "utilities/benchmark_list). Name the source files."
+        )
+    elif path.suffix in SOURCE_SUFFIXES:
+        yield Program(path.stem, (path,)), False
+    else:
+        raise InputError(f"{word}: a program's files must end in {', '.join(SOURCE_SUFFIXES)}")
+
+
+def _neighbours(word: str, path: Path) -> list[str]:
+    names = [p.name for p in path.parent.glob("*") if p.suffix in SOURCE_SUFFIXES]
+    return [os.fspath(Path(word).parent / name) for name in names]
+
+
+def _in_tree(path: Path) -> list[tuple[Path, Path]]:
+    root = find_tree(path)
+    if not root:
+        return []
+    if path.is_dir():
+        return [(root, source) for source in tree_kernels(root) if source.is_relative_to(path)]
+    # A kernel that the user added need not be in the tree's list.
+    is_kernel = path.suffix == ".c" and b"polybench_start_instruments" in path.read_bytes()
+    return [(root, path)] if is_kernel else []
+
+
+def _configured(program: Program, inputs: Inputs) -> Program:
+    if program.harness and (inputs.args or inputs.stdin):
+        raise InputError(f"{program.name} is a kernel, and takes no arguments or standard input")
+    return replace(
+        program,
+        cflags=program.cflags + inputs.cflags,
+        ldflags=program.ldflags + inputs.ldflags,
+        args=inputs.args,
+        stdin=Path(inputs.folder, Path(inputs.stdin).expanduser()) if inputs.stdin else None,
+        exit_status=inputs.exit_status,
+        strip_optnone=inputs.strip_optnone,
+        folder=Path(inputs.folder),
+    )
+
+
+def _has_main(program: Program, bench: Workbench) -> bool:
+    [code] = bench.map(Builder(bench, program, Limits()).compile_level, [Level.O0])
+    if isinstance(code, Failure):
+        raise InputError(f"{program.sources[0].name} does not compile:\n{code}")
+    return "main" in code.defines

@@ -1,0 +1,74 @@
+"""Evaluate one given order, outside any study."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..evaluator.errors import InputError
+from ..evaluator.evaluator import Evaluator
+from ..evaluator.llvm.catalogue import load_catalogue
+from ..evaluator.llvm.parse import parse_candidate
+from ..evaluator.llvm.toolchain import find_toolchain
+from ..evaluator.outcome import Objective, Outcome
+from ..evaluator.program import Limits
+from ..evaluator.workbench import Workbench
+from ..graphs import Level
+from .programs import combine, resolve
+from .results import Build, levels_json
+from .settings import Inputs
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    program: str
+    outcome: Outcome
+    build: Build
+    baseline: Level
+    baselines: Mapping[Level, Outcome]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "program": self.program,
+            "status": str(self.outcome.status),
+            "message": self.outcome.message,
+            **self.build.to_json(),
+            "baseline": str(self.baseline),
+            "baselines": levels_json(self.baselines),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """An order as the user typed it. Settings left out come from a level in it, or the defaults."""
+
+    passes: str
+    frontend: Level | None = None
+    codegen: int | None = None
+    options: Sequence[tuple[str, str]] = ()
+
+
+def evaluate_order(
+    inputs: Inputs, order: Order, objective: Objective, limits: Limits, llvm: str | None = None
+) -> Evaluation:
+    programs = resolve(inputs)
+    catalogue = load_catalogue(find_toolchain(llvm))
+    candidate = parse_candidate(order.passes, catalogue)
+    candidate = replace(
+        candidate,
+        frontend=order.frontend or candidate.frontend,
+        codegen=candidate.codegen if order.codegen is None else order.codegen,
+        options={**candidate.options, **dict(order.options)},
+    )
+    catalogue.check(candidate)
+    with Workbench(catalogue.toolchain) as bench:
+        programs = combine(programs, bench)
+        if len(programs) > 1:
+            raise InputError(f"eval takes one program, and these are {len(programs)}")
+        evaluator = Evaluator(bench, programs[0].program, objective, limits)
+        [outcome] = evaluator.evaluate([candidate])
+        if outcome.ok and objective is Objective.TIME:
+            [outcome] = evaluator.remeasure([candidate])
+        pipeline, replay = catalogue.render(candidate.order), evaluator.replay(candidate)
+    build = Build(candidate, pipeline, replay, outcome.metrics, outcome.code)
+    baselines = evaluator.baselines
+    return Evaluation(evaluator.program.name, outcome, build, baselines.best, baselines.outcomes)
