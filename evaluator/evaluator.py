@@ -12,7 +12,7 @@ from .builder import Binary, Builder, Code
 from .llvm.recipe import shell
 from .outcome import Failure, Objective, Outcome, Status
 from .program import Limits, Program
-from .running.confirm import LEAST_PAIRS, MOST_PAIRS, Confirmation, confirm
+from .running.confirm import Confirmation, affordable_pairs, confirm
 from .running.race import Entrant, heat, race
 from .workbench import Workbench
 
@@ -84,7 +84,7 @@ class Evaluator:
         """Compare with the best level, on runs that chose neither. Raises `Failure`."""
         if self.objective is Objective.SIZE:
             return Confirmation.exact(self.baselines.value, winner.code.size)
-        pairs = self._sampler.affordable(2, LEAST_PAIRS, MOST_PAIRS, seconds=30)
+        pairs = affordable_pairs(self._sampler)
         baseline = self.baselines.binary.path
         with self.bench.quiet.timing():
             return confirm(self._time_pair, baseline, winner.path, pairs, self.builder.folder)

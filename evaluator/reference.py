@@ -26,8 +26,8 @@ _SAMPLE_SECONDS = 1e-3
 _LONGEST_REPEATED_RUN = 0.03
 _MOST_CALLS = 4096  # as in the harness
 _CLOCKS = {"time", "gettimeofday", "clock_gettime", "timespec_get"}
-_CONCURRENCY = ("pthread_create", "thrd_create", "fork", "vfork", "clone", "__kmpc_", "GOMP_")
-_CONCURRENCY += ("system", "popen", "posix_spawn", "exec", "dlopen", "sched_")
+_THREADS = ("pthread_create", "thrd_create", "__kmpc_", "GOMP_", "dlopen", "sched_")
+_PROCESSES = ("fork", "vfork", "clone", "system", "popen", "posix_spawn", "exec")
 
 
 def establish(
@@ -104,5 +104,5 @@ def _single_threaded(program: Program, binary: Binary) -> bool:
     """Whether one core is surely all that it can use. Another library might start threads."""
     words = (*program.cflags, *program.ldflags)
     libraries = [w for w in words if w.startswith("-l") or w.endswith((".a", ".o")) or ".so" in w]
-    concurrent = any(name.startswith(_CONCURRENCY) for name in binary.code.needs)
+    concurrent = any(name.startswith(_THREADS + _PROCESSES) for name in binary.code.needs)
     return not concurrent and set(libraries) <= {"-lm"}

@@ -26,6 +26,9 @@ _MESSAGE_LINES = 8
 _OUT_OF_MEMORY = re.compile(r"out of memory|bad_alloc|Allocation failed|cannot allocate memory")
 _CRASH_DUMP = re.compile(r"^(PLEASE submit a bug report|Stack dump).*", re.DOTALL | re.MULTILINE)
 _POLL_SECONDS = 0.002
+_PLAIN_MESSAGES = {"LLVM_DISABLE_SYMBOLIZATION": "1", "LC_ALL": "C"}
+# A third of a short link goes on growing the heap page by page.
+_FEWER_PAGE_FAULTS = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=12000000"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +99,7 @@ class Tools:
 
     def __init__(self, scratch: Path | None = None) -> None:
         self._scratch = scratch
-        self._environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1", "LC_ALL": "C"}
+        self._environment = {**_FEWER_PAGE_FAULTS, **os.environ, **_PLAIN_MESSAGES}
         if scratch:
             self._environment["TMPDIR"] = str(scratch)
         self._running: set[subprocess.Popen[bytes]] = set()

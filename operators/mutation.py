@@ -12,7 +12,7 @@ Mutation = Callable[[Candidate, SearchSpace, Random], Candidate]
 
 # Gives a pair that the graph has never seen a small chance.
 _EPSILON = 0.002
-_ANOTHER_MUTATION = 0.6
+_ANOTHER_MUTATION = 0.85
 _LONGEST_WALK, _LONGEST_DELETION, _LONGEST_REPEAT = 4, 6, 30
 
 
@@ -84,7 +84,7 @@ MUTATIONS: Mapping[Mutation, float] = {
     insert_phase: 5,
     insert_walk: 2,
     reroute: 1,
-    delete_run: 2,
+    delete_run: 4,
     repeat_run: 1,
     change_parameters: 1,
     change_setting: 0.5,

@@ -19,7 +19,7 @@ class SearchSpace:
     seeds: Sequence[Candidate]
     variants: Mapping[str, Sequence[Phase]] = field(default_factory=dict)
     appeal: Mapping[str, float] = field(default_factory=dict)
-    max_length: int = 200
+    max_length: int = 160
 
     def forms(self, name: str) -> Sequence[Phase]:
         return self.variants.get(name) or [Phase(name)]

@@ -21,7 +21,7 @@ def tree_kernels(root: Path) -> list[Path]:
     except OSError as error:
         raise InputError(f"{root / _LIST}: {error.strerror}") from None
     encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    kernels = {}
+    kernels: dict[Path, None] = {}
     for number, line in enumerate(data.decode(encoding, errors="replace").splitlines(), 1):
         if entry := line.partition("#")[0].strip():
             source = root / entry.replace("\\", "/")

@@ -34,7 +34,8 @@ class Inputs:
         fields: dict[str, Any] = {
             k: tuple(v) if isinstance(v, list) else v for k, v in data.items()
         }
-        return cls(**fields | {"dataset": Dataset(data["dataset"])})
+        fields["dataset"] = Dataset(data["dataset"])
+        return cls(**fields)
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ study for each, called NAME/PROGRAM.
 
 import os
 import re
+import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ import optuna
 from optuna.exceptions import DuplicatedStudyError, StorageInternalError
 from optuna.storages import RDBStorage
 from optuna.trial import TrialState, create_trial
-from sqlalchemy import URL
+from sqlalchemy import URL, event
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from ..evaluator.errors import InputError, MachineError, suggestion
@@ -50,10 +51,13 @@ class Record:
 
     def add(self, trial: Trial) -> None:
         outcome = trial.outcome
+        # Each attribute costs a millisecond, so all but two share one.
+        details = trial.candidate.to_json() | outcome.to_json()
+        shown = {key: details.pop(key) for key in ("phases", "status")}
         frozen = create_trial(
             state=TrialState.COMPLETE if outcome.ok else TrialState.FAIL,
             value=outcome.metrics.get(self._objective),
-            user_attrs=trial.candidate.to_json() | outcome.to_json(),
+            user_attrs={**shown, "details": details},
         )
         with self._storage.access():
             self._study.add_trial(frozen)
@@ -102,7 +106,8 @@ class Storage:
     def trials(self, entry: Entry) -> list[Trial]:
         with self.access() as backend:
             study = optuna.load_study(study_name=entry.optuna_name, storage=backend)
-            attributes = [trial.user_attrs for trial in study.get_trials(deepcopy=False)]
+            stored = [trial.user_attrs for trial in study.get_trials(deepcopy=False)]
+        attributes = [each | each["details"] for each in stored]
         return [Trial(Candidate.from_json(each), Outcome.from_json(each)) for each in attributes]
 
     def count_trials(self, entry: Entry) -> int:
@@ -116,6 +121,9 @@ class Storage:
         objective = Objective(header["settings"]["objective"])
         identity = {"format": FORMAT, "study": name, "program": program, "programs": programs}
         with self.access() as backend:
+            if self._path and not event.contains(backend.engine, "connect", _log_ahead):
+                event.listen(backend.engine, "connect", _log_ahead)
+                self.close()  # the connections made so far
             try:
                 study = optuna.create_study(
                     storage=backend,
@@ -160,6 +168,12 @@ class Storage:
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return text
+
+
+def _log_ahead(connection: sqlite3.Connection, _: object) -> None:
+    """Spares each trial a wait for the disk. A crash still cannot damage the file."""
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA synchronous=NORMAL")
 
 
 @contextmanager

@@ -53,7 +53,7 @@ async def _fetch(title: str, specs: list[str], prefix: Path, downloads: Path) ->
     )
     columns = (title, BarColumn(), DownloadColumn(), TimeRemainingColumn())
     with Progress(*columns, console=Console(stderr=True)) as bar:
-        reporter = _Reporter()
+        reporter = _Reporter()  # type: ignore[abstract]  # the other callbacks are optional
         reporter.watch(bar, {record.name.normalized: record.size or 0 for record in records})
         await rattler.install(
             records, prefix, cache_dir=downloads, show_progress=False, reporter=reporter

@@ -31,7 +31,8 @@ def standard_levels(
     print_pipeline: PrintPipeline,
 ) -> tuple[dict[Level, Candidate], dict[tuple[str, str], str]]:
     """Each level's genome, and the pairs of loop phases that share an adaptor in one."""
-    orders, loop_pairs = {}, {}
+    orders: dict[Level, PhaseOrder] = {}
+    loop_pairs: dict[tuple[str, str], str] = {}
     for level in OPTIMISING_LEVELS:
         tree = Node("module", _pruned(read_tree(print_pipeline(f"default<{level}>"))))
         orders[level] = PhaseOrder(leaf.text for leaf in tree.leaves())

@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ..errors import MachineError
 from ..outcome import Failure, Status
@@ -43,7 +44,7 @@ class _Worker:
     def used(self) -> bool:
         return self._jobs > 0
 
-    def call(self, action: str, caps: Caps, arguments: tuple[object, ...]) -> bytes:
+    def call(self, action: str, caps: Caps, arguments: tuple[Any, ...]) -> bytes:
         assert self._process.stdin
         self._stderr.truncate(self._stderr.seek(0))
         memory = caps.memory * MEGABYTE if caps.memory else sys.maxsize

@@ -3,16 +3,20 @@
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from .sampler import Sampler
+
 CONFIDENCE = 0.99
 # A smaller gain in time can be real today and gone in the next build.
 LEAST_GAIN = 1.01
 # The interval needs 8 blocks to have ends at all.
-LEAST_PAIRS, MOST_PAIRS = 10, 120
+_LEAST_PAIRS, _MOST_PAIRS = 10, 120
+_SECONDS = 30
 _PAIRS_PER_BLOCK = 3
 
 TimePair = Callable[[Path, Path, int, bool], tuple[float, float]]
@@ -35,6 +39,10 @@ class Confirmation:
         return cls(speedup, (speedup, speedup), speedup > 1, (baseline,), (winner,))
 
 
+def affordable_pairs(sampler: Sampler) -> int:
+    return sampler.affordable(2, _LEAST_PAIRS, _MOST_PAIRS, _SECONDS)
+
+
 def confirm(
     time_pair: TimePair, baseline: Path, winner: Path, pairs: int, scratch: Path
 ) -> Confirmation:
@@ -45,7 +53,7 @@ def confirm(
     without a real difference a block is as likely to favour either, however the noise drifts.
     """
     coin = Random()
-    per_block = _PAIRS_PER_BLOCK if pairs >= 2 * LEAST_PAIRS * _PAIRS_PER_BLOCK else 1
+    per_block = _PAIRS_PER_BLOCK if pairs >= 2 * _LEAST_PAIRS * _PAIRS_PER_BLOCK else 1
     timed, blocks = [], []
     with TemporaryDirectory(dir=scratch) as folder:
         for turn in range(pairs // per_block):
@@ -65,7 +73,9 @@ def confirm(
 
 def median_interval(values: Sequence[float]) -> tuple[float, float]:
     """The sign test's interval, which assumes nothing about the shape of the noise."""
-    from scipy.stats import quantile_test
+    from scipy.special import bdtr  # the binomial distribution, without scipy.stats's 1 s import
 
-    low, high = quantile_test(values).confidence_interval(CONFIDENCE)
-    return float(low), float(high)
+    ordered, count = sorted(values), len(values)
+    tail = (1 - CONFIDENCE) / 2
+    outside = sum(1 for below in range(count) if bdtr(below, count, 0.5) <= tail)
+    return (ordered[outside - 1], ordered[-outside]) if outside else (0.0, inf)
