@@ -6,7 +6,7 @@ from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
-from ..graphs import Candidate, Level
+from ..graphs import Candidate, Level, PhaseOrder
 from .errors import InputError
 from .ir_input import check_ir
 from .llvm.compiler import Compiler
@@ -102,6 +102,23 @@ class Builder:
     def compile(self, candidate: Candidate) -> Code:
         return Code.of([self._compile_source(source, candidate) for source in self._sources])
 
+    def without_idle_phases(self, candidate: Candidate) -> Candidate:
+        """Drop each phase that changes no IR when the order is run one phase at a time.
+
+        That is cheap, and close to running it nested, but may give other code.
+        """
+        modules = [self._bitcode(source, candidate.frontend) for source in self._sources]
+        active = []
+        for phase in candidate.order:
+            alone = candidate.with_order(PhaseOrder([phase]))
+            before, modules = (
+                modules,
+                [self._compiler.optimise(alone, m, self.caps) for m in modules],
+            )
+            if modules != before:
+                active.append(phase)
+        return candidate.with_order(PhaseOrder(active))
+
     def link(self, code: Code) -> Binary:
         """Run the linker command that clang would, without the cost of starting clang."""
         for output, command in self._harness.items():
@@ -127,17 +144,19 @@ class Builder:
         return Binary(Code.of(objects), self.recipe.executable(folder))
 
     def _compile_source(self, source: Path, candidate: Candidate) -> _Object:
-        level, caps = candidate.frontend, self.caps
-        bitcode = self._frontends.get((source, level), lambda: self._frontend(source, level))
-        tuned = self._compiler.optimise(candidate, bitcode, caps)
+        caps = self.caps
+        tuned = self._compiler.optimise(candidate, self._bitcode(source, candidate.frontend), caps)
         key = sha256(tuned).digest(), candidate.codegen, *candidate.options.items()
         emit = self._compiler.emit
         return self._emitted.get(key, lambda: self._stored(emit(candidate, tuned, caps)))
 
-    def _frontend(self, source: Path, level: Level) -> bytes:
-        output = self._new_path(".bc")
-        self._run(self.recipe.frontend(source, level, output))
-        return output.read_bytes()
+    def _bitcode(self, source: Path, level: Level) -> bytes:
+        def frontend() -> bytes:
+            output = self._new_path(".bc")
+            self._run(self.recipe.frontend(source, level, output))
+            return output.read_bytes()
+
+        return self._frontends.get((source, level), frontend)
 
     def _stored(self, data: bytes) -> _Object:
         def store() -> _Object:

@@ -1,7 +1,7 @@
 """Candidates in, outcomes out, for one program."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -39,32 +39,30 @@ class Evaluator:
         self._seen = {o.code: o for o in self.baselines.outcomes.values() if o.code}
         self._best_ratio = 1.0
 
-    def evaluate(self, candidates: Sequence[Candidate]) -> Iterator[Outcome]:
-        """Yield each candidate's outcome, in order, as soon as it is known."""
-        codes = self.bench.map(self.builder.compile, candidates)
-        new = {c.identity: c for c in codes if isinstance(c, Code) and c.identity not in self._seen}
-        waiting = []
-        for identity, linked in zip(
-            new, self.bench.map(self.builder.link, new.values()), strict=True
-        ):
-            if isinstance(linked, Failure):
-                self._seen[identity] = linked.outcome(identity)
-            else:
-                waiting.append(linked)
-        for code in codes:
-            if isinstance(code, Failure):
-                yield code.outcome()
-                continue
-            if code.identity not in self._seen:
-                self._measure(waiting[:2])  # two share each run of the baseline
-                del waiting[:2]
-            yield replace(self._seen[code.identity], duplicate=not new.pop(code.identity, None))
+    def evaluate(
+        self, candidates: Sequence[Candidate], while_compiling: Callable[[], None] | None = None
+    ) -> Iterator[Outcome]:
+        """Build them all, and then yield each outcome, in order, as soon as it is known."""
+        new: dict[str, Code] = {}
+        linked: dict[str, Binary] = {}
+
+        def build(candidate: Candidate) -> Code:
+            code = self.builder.compile(candidate)
+            # Of the threads that reach one new code, setdefault lets just one through.
+            if code.identity not in self._seen and new.setdefault(code.identity, code) is code:
+                try:
+                    linked[code.identity] = self.builder.link(code)
+                except Failure as failure:
+                    self._seen[code.identity] = failure.outcome(code.identity)
+            return code
+
+        return self._outcomes(self.bench.map(build, candidates, while_compiling), set(new), linked)
 
     def remeasure(self, candidates: Sequence[Candidate]) -> list[Outcome]:
         """Time these at length, and the levels with them: `baselines.best` may change."""
         built = self.bench.map(lambda c: self.builder.link(self.builder.compile(c)), candidates)
         binaries = [binary for binary in built if isinstance(binary, Binary)]
-        rounds = self._sampler.affordable(2 * len(binaries) + 4, least=3, most=15, seconds=30)
+        rounds = self._sampler.affordable(2 * len(binaries) + 4, least=3, most=12, seconds=30)
         with self.bench.quiet.timing():
             timed = iter(self.baselines.rerace(binaries, rounds))
         return [b.outcome() if isinstance(b, Failure) else next(timed) for b in built]
@@ -92,6 +90,21 @@ class Evaluator:
     def replay(self, build: Candidate | Level) -> list[str]:
         """Shell commands that rebuild it, when run in the program's folder."""
         return shell(self.builder.recipe.replay(build))
+
+    def _outcomes(
+        self, codes: Sequence[Code | Failure], new: set[str], linked: dict[str, Binary]
+    ) -> Iterator[Outcome]:
+        in_order = dict.fromkeys(code.identity for code in codes if isinstance(code, Code))
+        waiting = [linked[identity] for identity in in_order if identity in linked]
+        for code in codes:
+            if isinstance(code, Failure):
+                yield code.outcome()
+                continue
+            if code.identity not in self._seen:
+                self._measure(waiting[:2])  # two share each run of the baseline
+                del waiting[:2]
+            yield replace(self._seen[code.identity], duplicate=code.identity not in new)
+            new.discard(code.identity)
 
     def _time_pair(
         self, baseline: Path, winner: Path, turn: int, first: bool

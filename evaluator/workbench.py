@@ -45,7 +45,12 @@ class Workbench:
             stack.callback(self.tools.stop)
             self._stack = stack.pop_all()
 
-    def map(self, work: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out | Failure]:
+    def map(
+        self,
+        work: Callable[[_In], _Out],
+        items: Iterable[_In],
+        meanwhile: Callable[[], None] | None = None,
+    ) -> list[_Out | Failure]:
         """Do compiling work on all cores, and return only once all of it is over."""
 
         def attempt(item: _In) -> _Out | Failure:
@@ -55,7 +60,10 @@ class Workbench:
                 return failure
 
         with self.quiet.busy():
-            return list(self._pool.map(attempt, items))
+            results = self._pool.map(attempt, items)
+            if meanwhile:
+                meanwhile()
+            return list(results)
 
     def folder(self) -> Path:
         """A new, empty folder."""

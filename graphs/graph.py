@@ -6,14 +6,16 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 from random import Random
-
-import networkx as nx
+from typing import TYPE_CHECKING
 
 from .phase import PhaseOrder
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 
 class PhaseGraph:
-    """Which phase follows which, and how often. It does not change once made.
+    """Which phase follows which, and how often. Do not change it once made.
 
     `digraph` has a node for each phase name, with its `occurrences` and `starts` in the seed
     orders. An edge has the `count` of its pair, and a `weight`: its share of its source's counts.
@@ -28,11 +30,12 @@ class PhaseGraph:
             for _, edge in edges:
                 edge["weight"] = edge["count"] / total
             self._successors[source] = {target: edge["weight"] for target, edge in edges}
-        nx.freeze(self.digraph)
 
     @classmethod
     def from_orders(cls, orders: Iterable[PhaseOrder]) -> PhaseGraph:
         """Count the adjacent pairs of `orders`."""
+        import networkx as nx  # here, so that --help does not wait for it
+
         digraph: nx.DiGraph[str] = nx.DiGraph()
         for order in orders:
             for position, name in enumerate(order.names):
@@ -45,7 +48,7 @@ class PhaseGraph:
 
     def extended(self, counts: Mapping[tuple[str, str], float]) -> PhaseGraph:
         """This graph with `counts` added to its edges, and any nodes that they need."""
-        digraph = nx.DiGraph(self.digraph)
+        digraph = self.digraph.copy()
         for (source, target), count in counts.items():
             _add_count(digraph, source, target, count)
         return PhaseGraph(digraph)

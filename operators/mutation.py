@@ -13,7 +13,7 @@ Mutation = Callable[[Candidate, SearchSpace, Random], Candidate]
 # Gives a pair that the graph has never seen a small chance.
 _EPSILON = 0.002
 _ANOTHER_MUTATION = 0.85
-_LONGEST_WALK, _LONGEST_DELETION, _LONGEST_REPEAT = 4, 6, 30
+_LONGEST_WALK, _LONGEST_DELETION, _LONGEST_REPEAT = 4, 6, 16
 
 
 def insert_phase(candidate: Candidate, space: SearchSpace, rng: Random) -> Candidate:
@@ -44,7 +44,7 @@ def delete_run(candidate: Candidate, space: SearchSpace, rng: Random) -> Candida
 
 
 def repeat_run(candidate: Candidate, space: SearchSpace, rng: Random) -> Candidate:
-    """Copy up to 30 adjacent phases to a place where the graph says they fit."""
+    """Copy up to 16 adjacent phases to a place where the graph says they fit."""
     start, stop = _run(candidate, _LONGEST_REPEAT, rng)
     run = candidate.order[start:stop]
     if not run:

@@ -15,6 +15,7 @@ _POPULATION = 12
 _WALKS = 11
 _TOURNAMENT = 4
 _CROSSOVER_RATE = 0.15
+_LONG = 90
 _TRIES_FOR_NOVELTY = 50
 
 
@@ -67,13 +68,16 @@ class Genetic:
             individual = _Individual(self._outstanding.pop(item.id), item.code)
             if item.values is not None:
                 individual.fitness.values = item.values
-                # The newer of two twins stays: changes that do nothing alone can add up.
-                pool[item.code or individual] = individual
+                twin = pool.setdefault(item.code or individual, individual)
+                # Changes that do nothing alone can add up, so the newer twin stays, unless it
+                # only makes a long order longer.
+                if len(individual.candidate.order) <= max(len(twin.candidate.order), _LONG):
+                    pool[item.code or individual] = individual
         self._population = tools.selBest(list(pool.values()), _POPULATION)
 
     def _offspring(self) -> Candidate:
         if not self._population:
-            return random_walk(self._space, self._rng)
+            return mutate(random_walk(self._space, self._rng), self._space, self._rng)
         parents = tools.selTournament(self._population, 2, _TOURNAMENT)
         rates = _CROSSOVER_RATE, 1 - _CROSSOVER_RATE
         child: _Individual = algorithms.varOr(parents, self._toolbox, 1, *rates)[0]

@@ -3,17 +3,18 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from ..evaluator.evaluator import Evaluator
 from ..evaluator.outcome import Failure, Objective, Outcome, Status
-from ..evaluator.running.confirm import Confirmation
+from ..evaluator.running.confirm import LEAST_GAIN, Confirmation
 from ..graphs import Candidate, Level
 from ..operators import shrink
 from .results import Build, Result, Tally, Trial, Unconfirmed
 
 log = logging.getLogger(__name__)
 
-_RERACED = 6
+_RERACED = 5
 _FINALISTS = 2
 _TIE = {Objective.TIME: 1.01, Objective.SIZE: 1.0}
 _LEAST_SHRINKING_SECONDS = 30.0
@@ -69,6 +70,8 @@ def _finalists(evaluator: Evaluator, trials: Sequence[Trial]) -> list[Trial]:
     if objective is Objective.TIME and leaders:
         candidates = [trial.candidate for trial in leaders]
         leaders = _leaders(evaluator, list(map(Trial, candidates, evaluator.remeasure(candidates))))
+        slowest = evaluator.baselines.value / LEAST_GAIN
+        leaders = [trial for trial in leaders if trial.outcome.metrics[objective] <= slowest]
     values = [trial.outcome.metrics[objective] for trial in leaders]
     tied = sum(value <= values[0] * _TIE[objective] for value in values)
     return leaders[: min(tied, _FINALISTS)]
@@ -84,7 +87,11 @@ def _shrunk(evaluator: Evaluator, trial: Trial, deadline: float) -> Candidate:
         except Failure:
             return False
 
-    return shrink(trial.candidate, same_code)
+    candidate = trial.candidate
+    with suppress(Failure):
+        shortcut = evaluator.builder.without_idle_phases(candidate)
+        candidate = shortcut if same_code(shortcut) else candidate
+    return shrink(candidate, same_code)
 
 
 def _confirm(

@@ -1,16 +1,22 @@
 """The search of one program: ask, evaluate, store, tell."""
 
 import time
+from collections import deque
+from collections.abc import Sequence
 
 from ..evaluator.evaluator import Evaluator
 from ..evaluator.llvm.catalogue import Catalogue
 from ..operators import SearchSpace
-from ..search import STRATEGIES, Feedback
+from ..search import STRATEGIES, Feedback, Proposal
 from .interrupts import uninterrupted
 from .progress import Watcher
 from .results import Tally, Trial
 from .settings import Settings
 from .storage import Record
+
+# Storing takes a core for some milliseconds, so it may not overlap a timing, but it may overlap
+# the next compiles. Trials wait for those only while their batch has been timed for under this.
+_HOLD_SECONDS = 0.25
 
 
 def search_space(catalogue: Catalogue, risky: bool = False) -> SearchSpace:
@@ -28,6 +34,7 @@ class Search:
     ) -> None:
         self.evaluator = evaluator
         self.trials: list[Trial] = []
+        self._unstored: deque[Trial] = deque()
         self._settings = settings
         self._record = record
         self._watcher = watcher
@@ -38,33 +45,47 @@ class Search:
         settings = self._settings
         space = search_space(self.evaluator.builder.recipe.catalogue, settings.risky)
         strategy = STRATEGIES[settings.strategy](space, settings.seed)
-        # Always a whole batch, so that the budget has no say in what is proposed.
-        while self._spent() < 1 and (proposals := strategy.ask(settings.batch)):
-            proposals = proposals[: settings.trials - len(self.trials) if settings.trials else None]
-            outcomes = self.evaluator.evaluate([proposal.candidate for proposal in proposals])
-            feedback = []
-            for proposal, outcome in zip(proposals, outcomes, strict=True):
-                self._keep(Trial(proposal.candidate, outcome))
-                values = (outcome.metrics[settings.objective],) if outcome.ok else None
-                feedback.append(Feedback(proposal.id, values, outcome.code))
-                if self._spent() >= 1:
-                    break
-            strategy.tell(feedback)
+        try:
+            # Always a whole batch, so that the budget has no say in what is proposed.
+            while self._spent(self._ended) < 1 and (proposals := strategy.ask(settings.batch)):
+                left = settings.trials - self._ended if settings.trials else None
+                strategy.tell(self._try(proposals[:left]))
+        finally:
+            self._store()
         return Tally.of(self.trials, time.monotonic() - self._started)
 
-    def _keep(self, trial: Trial) -> None:
-        with uninterrupted():
-            self._record.add(trial)
-            self.trials.append(trial)
-        self._best = min(
-            self._best, trial.outcome.metrics.get(self._settings.objective, self._best)
-        )
-        speedup = self.evaluator.baselines.value / self._best
-        self._watcher.trial(self.evaluator.program.name, len(self.trials), self._spent(), speedup)
+    @property
+    def _ended(self) -> int:
+        return len(self.trials) + len(self._unstored)
 
-    def _spent(self) -> float:
+    def _try(self, proposals: Sequence[Proposal]) -> list[Feedback]:
+        candidates = [proposal.candidate for proposal in proposals]
+        outcomes = self.evaluator.evaluate(candidates, while_compiling=self._store)
+        hold_until = time.monotonic() + _HOLD_SECONDS
+        feedback = []
+        for proposal, outcome in zip(proposals, outcomes, strict=True):
+            self._unstored.append(Trial(proposal.candidate, outcome))
+            if time.monotonic() > hold_until:
+                self._store()
+            values = (outcome.metrics[self._settings.objective],) if outcome.ok else None
+            feedback.append(Feedback(proposal.id, values, outcome.code))
+            if self._spent(self._ended) >= 1:
+                break
+        return feedback
+
+    def _store(self) -> None:
+        while self._unstored:
+            with uninterrupted():
+                self._record.add(self._unstored[0])
+                self.trials.append(self._unstored.popleft())
+            value = self.trials[-1].outcome.metrics.get(self._settings.objective, self._best)
+            self._best = min(self._best, value)
+            count, speedup = len(self.trials), self.evaluator.baselines.value / self._best
+            self._watcher.trial(self.evaluator.program.name, count, self._spent(count), speedup)
+
+    def _spent(self, trials: int) -> float:
         """The share of the budget that is gone."""
-        trials, seconds = self._settings.trials, self._settings.seconds
-        by_trials = len(self.trials) / trials if trials else 0
-        by_time = (time.monotonic() - self._started) / seconds if seconds else 0
+        settings = self._settings
+        by_trials = trials / settings.trials if settings.trials else 0
+        by_time = (time.monotonic() - self._started) / settings.seconds if settings.seconds else 0
         return min(1.0, max(by_trials, by_time))

@@ -1,13 +1,149 @@
-import pytest
+import json
+import os
+import resource
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
 
+import psutil
+import pytest
+from hypothesis import settings
+
+from phasewright.evaluator.llvm.catalogue import load_catalogue
 from phasewright.evaluator.llvm.toolchain import find_toolchain
+from phasewright.evaluator.program import Program
+from phasewright.evaluator.workbench import Workbench
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+# Tuned programs inherit this, and one case needs the usual 8 MB to overflow.
+resource.setrlimit(resource.RLIMIT_STACK, (8 * 2**20, resource.getrlimit(resource.RLIMIT_STACK)[1]))
+
+CASES = Path(__file__).parent / "cases"
+COMMAND = Path(sys.executable).with_name("phasewright")
 
 
 @pytest.fixture(scope="session")
-def toolchain():
-    return find_toolchain("22")
+def benches():
+    """A workbench for each LLVM version asked for. A missing LLVM is installed."""
+    made = {}
+    with ExitStack() as stack:
+
+        def bench_for(major):
+            if major not in made:
+                made[major] = stack.enter_context(Workbench(find_toolchain(str(major))))
+            return made[major]
+
+        yield bench_for
+
+
+@pytest.fixture(scope="session")
+def bench(benches):
+    return benches(22)
+
+
+@pytest.fixture(params=[14, 19, 22], ids="llvm{}".format)
+def each_bench(request, benches):
+    return benches(request.param)
+
+
+@pytest.fixture(scope="session")
+def toolchain(bench):
+    return bench.toolchain
 
 
 @pytest.fixture(scope="session")
 def clang(toolchain):
     return toolchain.clang
+
+
+@pytest.fixture(scope="session")
+def catalogue(toolchain):
+    return load_catalogue(toolchain)
+
+
+@pytest.fixture(scope="session")
+def case():
+    """A program from tests/cases."""
+    return lambda name, **more: Program(name, (CASES / f"{name}.c",), **more)
+
+
+@pytest.fixture
+def program(tmp_path):
+    """A program whose main function has the given body."""
+
+    def write(body, name="prog", top="", **more):
+        headers = ("signal", "stdio", "stdlib", "string", "time", "unistd")
+        includes = "".join(f"#include <{header}.h>\n" for header in headers)
+        source = tmp_path / f"{name}.c"
+        source.write_text(f"{includes}{top}\nint main(int argc, char **argv) {{ {body} }}\n")
+        return Program(name, (source,), folder=tmp_path, **more)
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    def wait(condition, seconds=120):
+        deadline = time.monotonic() + seconds
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.02)
+        return value
+
+    return wait
+
+
+class Cli:
+    """The installed command, run in a folder of its own with a TMPDIR of its own."""
+
+    def __init__(self, folder, scratch):
+        self.folder = folder
+        self.scratch = scratch
+        self.env = os.environ | {"TMPDIR": str(scratch)}
+
+    def start(self, *words, **env):
+        return subprocess.Popen(
+            [COMMAND, *map(str, words)],
+            cwd=self.folder,
+            env=self.env | env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            process_group=0,
+        )
+
+    def __call__(self, *words, status=0, **env):
+        process = self.start(*words, **env)
+        stdout, stderr = process.communicate()
+        assert process.returncode == status, stdout + stderr
+        assert "Traceback" not in stderr
+        assert self.leftovers() == []
+        return subprocess.CompletedProcess(words, status, stdout, stderr)
+
+    def json(self, *words, **more):
+        return json.loads(self(*words, "--json", **more).stdout)
+
+    def shell(self, commands):
+        subprocess.run(["sh", "-ec", "\n".join(commands)], cwd=self.folder, check=True)
+
+    def processes(self):
+        """Every process that the command started inherits its TMPDIR, or a folder in it."""
+        found = psutil.process_iter(["environ"])
+        return [
+            p for p in found if str(self.scratch) in (p.info["environ"] or {}).get("TMPDIR", "")
+        ]
+
+    def leftovers(self):
+        return [*self.scratch.iterdir(), *self.processes()]
+
+
+@pytest.fixture
+def cli(tmp_path, tmp_path_factory, toolchain):
+    scratch = tmp_path_factory.mktemp("cli") / "scratch"
+    scratch.mkdir()
+    return Cli(tmp_path, scratch)

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from .sampler import Sampler
 
 CONFIDENCE = 0.99
-# A smaller gain in time can be real today and gone in the next build.
+# The whole interval must clear this: a smaller gain can be real now and gone in an hour.
 LEAST_GAIN = 1.01
 # The interval needs 8 blocks to have ends at all.
 _LEAST_PAIRS, _MOST_PAIRS = 10, 120
@@ -68,7 +68,7 @@ def confirm(
             blocks.append(median(before / after for before, after in block))
     speedup, interval = median(blocks), median_interval(blocks)
     before, after = zip(*timed, strict=True)
-    return Confirmation(speedup, interval, interval[0] > 1 and speedup >= LEAST_GAIN, before, after)
+    return Confirmation(speedup, interval, interval[0] >= LEAST_GAIN, before, after)
 
 
 def median_interval(values: Sequence[float]) -> tuple[float, float]:

@@ -1,0 +1,198 @@
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import optuna
+import pytest
+
+from phasewright.evaluator.outcome import Status
+
+ROOT = Path(__file__).parent.parent.parent
+SIZE = "--objective", "size"
+RESULT_KEYS = {"program", "baseline", "verdict", "speedup", "interval", "phases", "pipeline"}
+
+
+def stored(cli, name):
+    return optuna.load_study(study_name=name, storage=f"sqlite:///{cli.folder}/phasewright.db")
+
+
+def output_of(cli, *command, **more):
+    return subprocess.check_output(command, cwd=cli.folder, stderr=subprocess.DEVNULL, **more)
+
+
+def test_a_size_study_from_search_to_executable(cli):
+    study = cli.json("tune", "gemm", "--trials", 150, "--dataset", "mini", *SIZE)
+    [result] = study["results"]
+    assert (study["study"], study["trials"], result["verdict"]) == ("gemm", 150, "improved")
+    assert result.keys() >= RESULT_KEYS
+    smallest = min(level["metrics"]["size"] for level in result["baselines"].values())
+    assert result["speedup"] == smallest / result["metrics"]["size"] > 1
+    assert len(result["phases"]) < 25
+
+    trials = stored(cli, "gemm").trials
+    assert len(trials) == 150
+    assert all(Status(t.user_attrs["status"]) and "phases" in t.user_attrs for t in trials)
+    assert stored(cli, "gemm").best_value == result["metrics"]["size"]
+
+    cli.shell(result["replay"])
+    assert cli.json("build", "gemm", "-o", "built")["metrics"] == result["metrics"]
+    assert (cli.folder / "built").read_bytes() == (cli.folder / "gemm.tuned").read_bytes()
+    assert output_of(cli, "./built").startswith(b"C ")
+
+    settings = "--frontend", result["frontend"], "--codegen", result["codegen"], "--dataset", "mini"
+    options = [f"--option={name}={value}" for name, value in result["options"].items()]
+    again = cli.json("eval", "gemm", "--passes", result["pipeline"], *settings, *options, *SIZE)
+    assert again["code"] == result["code"]
+
+    [listed] = cli.json("list")["studies"]
+    assert (listed["trials"], listed["speedup"]) == (150, pytest.approx(result["speedup"]))
+    assert "finished" in cli("list").stdout
+
+
+def test_a_gain_in_time_is_confirmed_on_fresh_runs(cli, program):
+    # Every level sleeps, and few mutants do not: a gain that no noise can hide.
+    top = "static int helper(int x) { return __builtin_constant_p(x); }"
+    body = """
+    #ifdef __OPTIMIZE__
+      if (helper(1))
+    #endif
+        usleep(30000);
+      puts("done");"""
+    program(body, top=top)
+    ran = cli("tune", "prog.c", "--trials", 32)
+    assert re.search(r"improved: \S+x as fast as -O\w \(99% interval \S+ to \S+", ran.stdout)
+    assert all(f"\n-{level} " in ran.stdout for level in ("O0", "O1", "O2", "O3", "Os", "Oz"))
+    assert all(f"/{tool} " in ran.stdout for tool in ("clang", "opt", "llc"))
+    assert "32 trials, best so far" in ran.stderr
+    result = stored(cli, "prog").user_attrs["result"]
+    assert 1 < result["interval"][0] <= result["speedup"] <= result["interval"][1]
+    assert len(result["confirmation"]["samples"]) >= 10
+
+
+@pytest.mark.parametrize("llvm", [14, 19, 22])
+def test_no_improvement_delivers_the_baseline(cli, program, llvm):
+    program('puts("hello");')
+    [result] = cli.json("tune", "prog.c", "--trials", 5, "--llvm", llvm)["results"]
+    assert (result["verdict"], result["speedup"]) == ("no-improvement", 1)
+    assert result["interval"] == [1, 1]
+    assert f"-{result['baseline']} -c" in result["replay"][0]
+    assert "which nothing beat" in cli("build", "prog", "-o", "hello").stdout
+    assert output_of(cli, "./hello") == b"hello\n"
+
+
+def test_the_seed_decides_a_size_search_whatever_the_jobs(cli):
+    def search(name, *flags):
+        cli("tune", "atax", "--dataset", "mini", "--name", name, *SIZE, *flags)
+        return [trial.user_attrs for trial in stored(cli, name).trials]
+
+    longer = search("three", "--trials", 48, "--jobs", 3)
+    assert search("one", "--trials", 40, "--jobs", 1) == longer[:40]
+    assert search("other", "--trials", 8, "--seed", 1) != longer[:8]
+
+
+def test_a_study_goes_on_past_miscompiles(cli):
+    source = ROOT / "tests/cases/bigstack.c"
+    [result] = cli.json("tune", source, "--trials", 32, "--risky", *SIZE)["results"]
+    assert result["statuses"]["run-crash"] > 0
+    assert result["trials"] == 32
+    failed = [t for t in stored(cli, "bigstack").trials if t.user_attrs["status"] != "ok"]
+    assert {trial.state.name for trial in failed} == {"FAIL"}
+
+
+def test_several_files_flags_arguments_and_input_with_awkward_paths(cli, clang):
+    folder = cli.folder / "mon projét $x"
+    (folder / "inc").mkdir(parents=True)
+    (folder / "inc/util.h").write_text("#include <stdio.h>\nint twice(int);")
+    (folder / "main.c").write_text(
+        """#include "util.h"
+        int main(int argc, char **argv) {
+          printf("%s %d", argv[1], twice(getchar() + K));
+          return 4;
+        }"""
+    )
+    (folder / "util.c").write_text("int twice(int x) { return 2 * x; }")
+    subprocess.run([clang, "-O1", "-c", "-emit-llvm", "util.c"], cwd=folder, check=True)
+    (cli.folder / "in.txt").write_text("A")
+    sources = f"{folder.name}/util.bc", f"{folder.name}/main.c"
+    flags = "--cflags", f"-O2 -Werror -DK=1 '-I{folder.name}/inc'", "--args", "'a b'"
+    flags += "--stdin", "in.txt", "--exit-status", 4
+    [result] = cli.json("tune", *sources, *flags, "--trials", 20, *SIZE)["results"]
+    assert result["program"] == "main"
+    cli.shell(result["replay"])
+    storage, home = cli.folder / "phasewright.db", cli.folder
+    cli.folder = folder  # a study remembers where it was started
+    cli("build", "main", "--storage", storage, "-o", home / "built")
+    for name in ("built", "main.tuned"):
+        ran = subprocess.run([home / name, "a b"], input=b"A", capture_output=True)
+        assert (ran.stdout, ran.returncode) == (b"a b 132", 4)
+
+
+def test_several_programs_and_names_that_never_collide(cli, program):
+    program('puts("x");', name="atax")
+    words = "tune", "atax", "atax.c", "--trials", 2, "--dataset", "mini", *SIZE
+    said = cli(*words).stdout
+    assert "geometric mean 1.000x, median 1.000x" in said
+    assert len(stored(cli, "atax-and-1-more/atax-2").trials) == 2
+    assert cli.json(*words)["study"] == "atax-and-1-more-2"
+    assert "already has a study" in cli(*words, "--name", "atax-and-1-more", status=2).stderr
+    assert "atax, atax-2" in cli("build", "atax-and-1-more", "-o", "x", status=2).stderr
+
+
+def test_a_time_budget_ends_the_search(cli):
+    study = cli.json("tune", "atax", "--time", "1s", "--dataset", "mini", *SIZE)
+    assert study["results"][0]["seconds"] >= 1
+    assert stored(cli, "atax").user_attrs["phasewright"]["settings"]["trials"] is None
+
+
+def test_build_refuses_changed_code_and_spares_other_files(cli, program):
+    program('puts("one");')
+    cli("tune", "prog.c", "--trials", 2, *SIZE)
+    assert "not an executable" in cli("build", "prog", "-o", "prog.c", status=2).stderr
+    assert "Did you mean 'prog'?" in cli("build", "prig", "-o", "x", status=2).stderr
+    program('puts("two");')
+    assert "the source has changed" in cli("build", "prog", "-o", "x", status=2).stderr
+    assert not (cli.folder / "x").exists()
+
+
+def test_the_example_works(cli):
+    shutil.copy(ROOT / "examples/life.c", cli.folder)
+    assert cli.json("tune", "life.c", "--args", "40", "--trials", 16)["trials"] == 16
+
+
+@pytest.fixture
+def running(cli, eventually):
+    """An endless study, once it has stored some trials."""
+    process = cli.start("tune", "gemm", "--trials", 10**6, "--dataset", "mini", "--json")
+    for line in process.stderr:
+        if re.search(r"trials, best so far \S+, [\d:]+ left", line):
+            break
+    yield process
+    process.kill()
+    process.wait()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_shows_the_best_so_far(cli, running, number):
+    os.killpg(running.pid, number)  # as a terminal does
+    stdout, stderr = running.communicate()
+    assert (running.returncode, "Traceback" in stderr, cli.leftovers()) == (130, False, [])
+    study = json.loads(stdout)
+    assert (study["interrupted"], study["results"]) == (True, [])
+    assert study["best_so_far"]["estimate"] >= 1
+    assert study["trials"] == len(stored(cli, "gemm").trials) > 0
+    cli.shell(study["best_so_far"]["replay"])
+    assert "unconfirmed" in cli("build", "gemm", "-o", "x").stderr
+
+
+def test_a_kill_keeps_the_trials_and_leaves_nothing_else(cli, running, eventually):
+    assert len(cli.processes()) > 2
+    running.kill()
+    running.wait()
+    eventually(lambda: not cli.leftovers())
+    [study] = cli.json("list")["studies"]
+    assert study["trials"] > 0
+    assert study["state"] == "unfinished"
