@@ -1,7 +1,7 @@
 """Turn candidates and levels into objects and executables, doing no step twice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
@@ -14,7 +14,7 @@ from .llvm.objects import ObjectSummary, summarise
 from .llvm.recipe import Recipe
 from .memo import Memo
 from .outcome import Failure, Status
-from .program import IR_SUFFIXES, Limits, Program
+from .program import IR_SUFFIXES, MEGABYTE, Limits, Program
 from .tools import Caps, Command, Finished
 from .workbench import Workbench
 
@@ -22,7 +22,10 @@ from .workbench import Workbench
 _TIME_FACTOR, _LEAST_SECONDS = 10, 2.0
 _MEMORY_FACTOR, _LEAST_MEMORY = 4, 1024
 
-_Object = tuple[Path, ObjectSummary]
+# Past this many bytes of objects, forget them: at worst, some code is generated again.
+_MOST_REMEMBERED = 64 * MEGABYTE
+
+_Object = tuple[bytes, ObjectSummary]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +33,7 @@ class Code:
     """The tuned objects of one build. Builds with one `identity` link to the same program."""
 
     identity: str
-    objects: tuple[Path, ...]
+    objects: tuple[bytes, ...] = field(repr=False)
     size: int
     text: int
     defines: frozenset[str]
@@ -38,10 +41,10 @@ class Code:
 
     @classmethod
     def of(cls, objects: Sequence[_Object]) -> "Code":
-        paths, summaries = zip(*objects, strict=True)
+        contents, summaries = zip(*objects, strict=True)
         return cls(
             sha256("".join(s.identity for s in summaries).encode()).hexdigest()[:24],
-            paths,
+            contents,
             sum(s.size for s in summaries),
             sum(s.text for s in summaries),
             frozenset().union(*(s.defines for s in summaries)),
@@ -73,6 +76,7 @@ class Builder:
         self._frontends: Memo[bytes] = Memo()
         self._emitted: Memo[_Object] = Memo()
         self._objects: Memo[_Object] = Memo()
+        self._remembered = 0
         with bench.quiet.busy():
             self.recipe = Recipe(bench.toolchain, program, bench.tools)
             self._sources = [self._prepared(source) for source in program.sources]
@@ -96,7 +100,7 @@ class Builder:
         for source in self._sources:
             output = self._new_path(".o")
             self._costs.append(self._run(self.recipe.compile(source, level, output)))
-            objects.append(self._stored(output.read_bytes()))
+            objects.append(self._summarised(_taken(output)))
         return Code.of(objects)
 
     def compile(self, candidate: Candidate) -> Code:
@@ -124,7 +128,10 @@ class Builder:
         for output, command in self._harness.items():
             self._harness_built.get(output, lambda: self._run(command))  # noqa: B023
         binary = Binary(code, self._new_path(""))
-        actual = zip(self._link_slots(), (*code.objects, binary.path), strict=True)
+        objects = [self._new_path(".o") for _ in code.objects]
+        for path, data in zip(objects, code.objects, strict=True):
+            path.write_bytes(data)
+        actual = zip(self._link_slots(), (*objects, binary.path), strict=True)
         filled = {str(slot): path for slot, path in actual}
         template = self._link_command.get(None, self._expand_link)
         try:
@@ -132,6 +139,9 @@ class Builder:
         except Failure as failure:
             message = str(failure).replace(f"{self.folder}/", "").replace(f"{template[0]}: ", "")
             raise Failure(Status.LINK_ERROR, message) from None
+        finally:
+            for path in objects:
+                path.unlink()
         return binary
 
     def replay(self, build: Candidate | Level) -> Binary:
@@ -140,7 +150,7 @@ class Builder:
         folder.mkdir()
         for command in self.recipe.replay(build, folder):
             self._run(command)
-        objects = [self._stored(path.read_bytes()) for path in self.recipe.objects(build, folder)]
+        objects = [self._summarised(_taken(path)) for path in self.recipe.objects(build, folder)]
         return Binary(Code.of(objects), self.recipe.executable(folder))
 
     def _compile_source(self, source: Path, candidate: Candidate) -> _Object:
@@ -148,23 +158,25 @@ class Builder:
         tuned = self._compiler.optimise(candidate, self._bitcode(source, candidate.frontend), caps)
         key = sha256(tuned).digest(), candidate.codegen, *candidate.options.items()
         emit = self._compiler.emit
-        return self._emitted.get(key, lambda: self._stored(emit(candidate, tuned, caps)))
+        return self._emitted.get(key, lambda: self._summarised(emit(candidate, tuned, caps)))
 
     def _bitcode(self, source: Path, level: Level) -> bytes:
         def frontend() -> bytes:
             output = self._new_path(".bc")
             self._run(self.recipe.frontend(source, level, output))
-            return output.read_bytes()
+            return _taken(output)
 
         return self._frontends.get((source, level), frontend)
 
-    def _stored(self, data: bytes) -> _Object:
-        def store() -> _Object:
-            path = self._new_path(".o")
-            path.write_bytes(data)
-            return path, summarise(data)
+    def _summarised(self, data: bytes) -> _Object:
+        if self._remembered > _MOST_REMEMBERED:
+            self._emitted, self._objects, self._remembered = Memo(), Memo(), 0
 
-        return self._objects.get(sha256(data).digest(), store)
+        def remember() -> _Object:
+            self._remembered += len(data)
+            return data, summarise(data)
+
+        return self._objects.get(data, remember)
 
     def _prepared(self, source: Path) -> Path:
         if source.suffix in IR_SUFFIXES:
@@ -187,7 +199,7 @@ class Builder:
             path.touch()  # clang checks that its inputs exist
         commands = self.recipe.expand(self.recipe.link([*objects, *self._harness], output))
         if len(commands) > 1:
-            raise InputError("the flags name a source file: give it as a program, or as an object")
+            raise InputError("the flags make the link compile a file: name sources as programs")
         return commands[0]
 
     def _run(self, command: Command) -> Finished:
@@ -195,3 +207,9 @@ class Builder:
 
     def _new_path(self, suffix: str) -> Path:
         return self.folder / f"{next(self._names)}{suffix}"
+
+
+def _taken(path: Path) -> bytes:
+    data = path.read_bytes()
+    path.unlink()
+    return data

@@ -9,6 +9,7 @@ from typing import Self
 from ..graphs import Candidate, Level
 from .baselines import Baselines, timed_outcome
 from .builder import Binary, Builder, Code
+from .errors import InputError
 from .llvm.recipe import shell
 from .outcome import Failure, Objective, Outcome, Status
 from .program import Limits, Program
@@ -72,11 +73,19 @@ class Evaluator:
         [binary] = self.bench.map(self.builder.replay, [build])
         if isinstance(binary, Failure):
             raise binary
-        with self.bench.quiet.busy():
-            [result] = self._sampler.sample([binary.path])
+        [result] = self._run_once([binary])
         if isinstance(result, Failure):
             raise result
         return binary
+
+    def check_unchanged(self) -> None:
+        """Raise unless the sources still give the baseline, or a gain could be the user's edit."""
+        [code] = self.bench.map(self.builder.compile_level, [self.baselines.best])
+        if isinstance(code, Failure) or code.identity != self.baselines.binary.code.identity:
+            raise InputError(
+                f"{self.program.name} no longer compiles to the code that the study began with: "
+                "a source or header changed meanwhile, or a header uses __TIME__"
+            )
 
     def confirm(self, winner: Binary) -> Confirmation:
         """Compare with the best level, on runs that chose neither. Raises `Failure`."""
@@ -131,14 +140,21 @@ class Evaluator:
         return [timed_outcome(binary, entrant, baselines.value) for binary, entrant in pairs]
 
     def _check(self, binaries: Sequence[Binary]) -> list[Outcome]:
-        with self.bench.quiet.busy():
-            results = self._sampler.sample([binary.path for binary in binaries])
+        results = self._run_once(binaries)
         return [
             result.outcome(binary.code.identity)
             if isinstance(result, Failure)
             else Outcome(Status.OK, binary.sizes(), code=binary.code.identity)
             for binary, result in zip(binaries, results, strict=True)
         ]
+
+    def _run_once(self, binaries: Sequence[Binary]) -> list[float | Failure]:
+        with self.bench.quiet.busy():
+            results = self._sampler.sample([binary.path for binary in binaries])
+            if any(isinstance(result, Failure) for result in results):
+                # This raises if the baseline fails too, as when an input file has changed.
+                heat(self._sampler, self.baselines.binary.path, [], turn=0, first=False)
+        return results
 
     def __enter__(self) -> Self:
         return self

@@ -23,6 +23,12 @@ def check_ir(source: Path, recipe: Recipe, tools: Tools) -> None:
     triple = re.search(r'^target triple = "([^"-]+)', text, re.MULTILINE)
     if triple and triple[1] != recipe.backend.triple.partition("-")[0]:
         raise InputError(f"{source} is for {triple[1]}, and the target is {recipe.backend.triple}")
+    cpus = set(re.findall(r'"target-cpu"="([^"]*)"', text)) - {recipe.backend.cpu}
+    if cpus and any(flag.startswith(("-march=", "-mcpu=")) for flag in recipe.program.cflags):
+        log.warning(
+            "%s was emitted for the processor %s, which overrides the flags. Emit it with them.",
+            *(source.name, min(cpus)),
+        )
     if not recipe.program.strip_optnone and (effect := _hindrance(text)):
         log.warning(
             "%s seems to come from -O0: %s. Add --strip-optnone, or emit it with "

@@ -28,6 +28,3 @@ class Memo(Generic[_Value]):
         if isinstance(result, Failure):
             raise Failure(result.status, str(result))
         return result
-
-    def __len__(self) -> int:
-        return len(self._results)

@@ -1,5 +1,6 @@
 """What to build and how to run it, and the caps on both."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +9,11 @@ from .errors import InputError
 IR_SUFFIXES = (".ll", ".bc")
 SOURCE_SUFFIXES = (".c", *IR_SUFFIXES)
 MEGABYTE = 2**20
+
+
+def user_path(text: str, folder: str = "") -> Path:
+    """The absolute path for what a user typed. Unlike pathlib, it lets an unknown ~name be."""
+    return Path(folder, os.path.expanduser(text)).absolute()  # noqa: PTH111
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +29,7 @@ class Program:
     harness: tuple[Path, ...] = ()
     cflags: tuple[str, ...] = ()
     ldflags: tuple[str, ...] = ()
+    links_maths: bool = True
     args: tuple[str, ...] = ()
     stdin: Path | None = None
     exit_status: int = 0

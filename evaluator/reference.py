@@ -86,15 +86,16 @@ def _record(sampler: Sampler, binaries: Mapping[Level, Binary]) -> tuple[Level, 
 def _refusal(sampler: Sampler, level: Level, ran: Ran, fault: Failure) -> InputError:
     program = sampler.program
     verb, advice = "failed", ""
+    memory = f"If it reserves over {sampler.limits.run_memory} MB, raise --run-memory."
     if fault.status is Status.RUN_TIMEOUT:
         advice = "If it needs longer, raise --run-timeout."
     elif fault.status is Status.RUN_CRASH:
-        verb = "crashes"
-        advice = f"If it needs over {sampler.limits.run_memory} MB, raise --run-memory."
+        verb, advice = "crashes", memory
     elif ran.end == "signal":
         advice = "If that is right, raise --output-limit."
     elif ran.code != program.exit_status:
-        advice = f"Check --args and --stdin; if that status is right, add --exit-status {ran.code}."
+        advice = f"Check --args and --stdin. {memory} "
+        advice += f"If that status means success, add --exit-status {ran.code}."
     return InputError(
         f"{program.name} {verb} when built with {level.flag}: {fault}\n{advice}".strip()
     )

@@ -53,6 +53,11 @@ class PhaseGraph:
             _add_count(digraph, source, target, count)
         return PhaseGraph(digraph)
 
+    def without(self, names: Iterable[str]) -> PhaseGraph:
+        digraph = self.digraph.copy()
+        digraph.remove_nodes_from(names)
+        return PhaseGraph(digraph)
+
     @property
     def phases(self) -> list[str]:
         return list(self.digraph)

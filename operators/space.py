@@ -1,10 +1,10 @@
 """What a search may choose from."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from random import Random
 
-from ..graphs import Candidate, Phase, PhaseGraph
+from ..graphs import Candidate, Phase, PhaseGraph, PhaseOrder
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +20,14 @@ class SearchSpace:
     variants: Mapping[str, Sequence[Phase]] = field(default_factory=dict)
     appeal: Mapping[str, float] = field(default_factory=dict)
     max_length: int = 160
+
+    def without(self, names: Collection[str]) -> "SearchSpace":
+        """This space with these phases gone from its graph and its seeds."""
+        seeds = [
+            seed.with_order(PhaseOrder(phase for phase in seed.order if phase.name not in names))
+            for seed in self.seeds
+        ]
+        return replace(self, graph=self.graph.without(names), seeds=seeds)
 
     def forms(self, name: str) -> Sequence[Phase]:
         return self.variants.get(name) or [Phase(name)]

@@ -35,9 +35,12 @@ def bundled_program(name: str, dataset: Dataset = Dataset.SMALL) -> Program:
         raise InputError(f"no bundled kernel is called '{name}'.{suggestion(name, kernel_table())}")
     row = kernel_table()[name]
     sizes = zip(row["parameters"].split(), row[dataset].split(), strict=True)
+    kernel, setup = (_HOME / folder / f"{name}.c" for folder in ("kernels", "setups"))
     return Program(
         name,
-        sources=(_HOME / "kernels" / f"{name}.c",),
-        harness=(_HOME / "setups" / f"{name}.c", HARNESS / "bundled.c", HARNESS / "probe.c"),
+        sources=(kernel,),
+        # The maths library is a fifth of a link's time.
+        links_maths=any(b"<math.h>" in path.read_bytes() for path in (kernel, setup)),
+        harness=(setup, HARNESS / "bundled.c", HARNESS / "probe.c"),
         cflags=(*(f"-D{parameter}={size}" for parameter, size in sizes), f"-I{HARNESS}"),
     )

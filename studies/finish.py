@@ -36,6 +36,7 @@ def finish(
         simplest_first = sorted((c for c in shrunk if isinstance(c, Candidate)), key=_length)
         confirmation, winner = _confirm(evaluator, simplest_first)
         build = winner or build
+    evaluator.check_unchanged()
     name, objective = evaluator.program.name, evaluator.objective
     return Result(name, objective, baselines.best, baselines.outcomes, build, confirmation, tally)
 

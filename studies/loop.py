@@ -42,8 +42,8 @@ class Search:
         self._started = time.monotonic()
 
     def run(self) -> Tally:
-        settings = self._settings
-        space = search_space(self.evaluator.builder.recipe.catalogue, settings.risky)
+        settings, recipe = self._settings, self.evaluator.builder.recipe
+        space = search_space(recipe.catalogue, settings.risky).without(recipe.backend.forbidden)
         strategy = STRATEGIES[settings.strategy](space, settings.seed)
         try:
             # Always a whole batch, so that the budget has no say in what is proposed.

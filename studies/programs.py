@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from ..evaluator.builder import Builder
 from ..evaluator.errors import InputError, suggestion
 from ..evaluator.llvm.flags import usable_flags
 from ..evaluator.outcome import Failure
-from ..evaluator.program import SOURCE_SUFFIXES, Limits, Program
+from ..evaluator.program import SOURCE_SUFFIXES, Limits, Program, user_path
 from ..evaluator.workbench import Workbench
 from ..graphs import Level
 from ..polybench import bundled_program, find_tree, kernel_names, tree_kernels, tree_program
@@ -19,6 +20,7 @@ from .settings import Inputs
 log = logging.getLogger(__name__)
 
 SUITE = "polybench"
+_CLOCK_MACROS = {"__DATE__": "%b %e %Y", "__TIME__": "%H:%M:%S"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +34,8 @@ class Resolved:
 
 def resolve(inputs: Inputs) -> list[Resolved]:
     """A program for each kernel and each file. This needs no toolchain; `combine` comes next."""
-    inputs = replace(
-        inputs, cflags=usable_flags(inputs.cflags), ldflags=usable_flags(inputs.ldflags)
-    )
+    cflags = usable_flags(inputs.cflags) + _stopped_clock(inputs)
+    inputs = replace(inputs, cflags=cflags, ldflags=usable_flags(inputs.ldflags))
     found: dict[tuple[Path, ...], Resolved] = {}
     for word in inputs.programs:
         for program, bundled in _programs(word, inputs):
@@ -74,7 +75,7 @@ def unused_name(wanted: str, taken: Sequence[str]) -> str:
 
 def _programs(word: str, inputs: Inputs) -> Iterator[tuple[Program, bool]]:
     # Not resolved: a link's own folder is where its #include lines look.
-    path = Path(inputs.folder, Path(word).expanduser())
+    path = user_path(word, inputs.folder)
     if word == SUITE or word in kernel_names():
         if path.is_dir() and find_tree(path):
             log.warning("Using the bundled %s. For the folder of that name, write ./%s", word, word)
@@ -95,6 +96,21 @@ def _programs(word: str, inputs: Inputs) -> Iterator[tuple[Program, bool]]:
         yield Program(path.stem, (path,)), False
     else:
         raise InputError(f"{word}: a program's files must end in {', '.join(SOURCE_SUFFIXES)}")
+
+
+def _stopped_clock(inputs: Inputs) -> tuple[str, ...]:
+    """Flags that fix the time of compiling, if a source uses it, so that two builds can match."""
+    paths = (user_path(word, inputs.folder) for word in inputs.programs)
+    texts = [
+        p.read_bytes() for p in paths if p.suffix == ".c" and p.is_file() and os.access(p, os.R_OK)
+    ]
+    flags = [
+        f'-D{macro}="{time.strftime(layout)}"'
+        for macro, layout in _CLOCK_MACROS.items()
+        if any(macro.encode() in text for text in texts)
+        and not any(flag.startswith(f"-D{macro}") for flag in inputs.cflags)
+    ]
+    return ("-Wno-builtin-macro-redefined", *flags) if flags else ()
 
 
 def _neighbours(word: str, path: Path) -> list[str]:
@@ -121,7 +137,7 @@ def _configured(program: Program, inputs: Inputs) -> Program:
         cflags=program.cflags + inputs.cflags,
         ldflags=program.ldflags + inputs.ldflags,
         args=inputs.args,
-        stdin=Path(inputs.folder, Path(inputs.stdin).expanduser()) if inputs.stdin else None,
+        stdin=user_path(inputs.stdin, inputs.folder) if inputs.stdin else None,
         exit_status=inputs.exit_status,
         strip_optnone=inputs.strip_optnone,
         folder=Path(inputs.folder),

@@ -22,6 +22,7 @@ from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from ..evaluator.errors import InputError, MachineError, suggestion
 from ..evaluator.outcome import Objective, Outcome
+from ..evaluator.program import user_path
 from ..graphs import Candidate
 from .interrupts import uninterrupted
 from .results import Trial
@@ -76,11 +77,15 @@ class Storage:
         self._url = location
         self._secrets = re.findall(r"://[^:/@]*:(.+)@", location)
         self._secrets += re.findall(r"password=([^&]+)", location)
-        if location.startswith(_SQLITE) or "://" not in location:
-            self._path = Path(location.removeprefix(_SQLITE)).expanduser().absolute()
-            self._url = URL.create("sqlite", database=str(self._path)).render_as_string()
+        if "://" not in location or (location.startswith(_SQLITE) and "?" not in location):
+            self._path = user_path(location.removeprefix(_SQLITE))
             _check_file(self._path)
+            self._url = _sqlite_url(self._path).render_as_string()
         self.shown = self._masked(location)
+
+    def check_writable(self) -> None:
+        if self._path and not _writable(self._path):
+            raise InputError(f"cannot write the storage {self._path}: choose another --storage")
 
     def entries(self) -> dict[str, list[Entry]]:
         """The programs of each study, oldest first. Other tools' studies are left out."""
@@ -187,7 +192,21 @@ def _hushed() -> Iterator[None]:
         optuna.logging.set_verbosity(verbosity)
 
 
+def _writable(path: Path) -> bool:
+    return all(os.access(each, os.W_OK) for each in (path, path.parent) if each.exists())
+
+
+def _sqlite_url(path: Path) -> URL:
+    if _writable(path):
+        return URL.create("sqlite", database=str(path))
+    # Even a reader makes files beside the database, unless it is promised that none writes.
+    how = {"mode": "ro"} if Path(f"{path}-wal").exists() else {"immutable": "1"}
+    return URL.create("sqlite", database=path.as_uri(), query={"uri": "true", **how})
+
+
 def _check_file(path: Path) -> None:
+    if path.name == ":memory:":
+        raise InputError("a study in memory would be lost: name a file as the storage")
     if path.is_dir():
         raise InputError(f"the storage {path} is a folder: name a file")
     if not path.parent.is_dir():

@@ -1,12 +1,13 @@
 """A whole study: check the programs, then search, confirm and store each in turn."""
 
+import logging
 import re
 import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from ..evaluator.errors import InputError, suggestion
+from ..evaluator.errors import InputError, PhasewrightError, suggestion
 from ..evaluator.evaluator import Evaluator
 from ..evaluator.llvm.toolchain import find_toolchain
 from ..evaluator.workbench import Workbench
@@ -20,6 +21,8 @@ from .provenance import provenance
 from .results import Result, StudyResult, levels_json
 from .settings import Inputs, Settings
 from .storage import Storage
+
+log = logging.getLogger(__name__)
 
 
 def tune(
@@ -37,6 +40,7 @@ def tune(
         hint = suggestion(settings.strategy, STRATEGIES) or f" There are: {', '.join(STRATEGIES)}."
         raise InputError(f"no strategy is called '{settings.strategy}'.{hint}")
     programs = resolve(inputs)
+    storage.check_writable()
     if name is not None:
         _check_name(name, storage)
     with Workbench(find_toolchain(llvm), jobs) as bench:
@@ -46,6 +50,10 @@ def tune(
         except KeyboardInterrupt:
             with uninterrupted():
                 return study.result(interrupted=True)
+        except (PhasewrightError, OSError):
+            if (partial_result := study.result(interrupted=True)).name:
+                log.info("The trials so far are stored as '%s'", partial_result.name)
+            raise
         return study.result(interrupted=False)
 
 

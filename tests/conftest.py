@@ -103,11 +103,12 @@ class Cli:
     def __init__(self, folder, scratch):
         self.folder = folder
         self.scratch = scratch
+        self.wrapper = []
         self.env = os.environ | {"TMPDIR": str(scratch)}
 
     def start(self, *words, **env):
         return subprocess.Popen(
-            [COMMAND, *map(str, words)],
+            [*self.wrapper, COMMAND, *map(str, words)],
             cwd=self.folder,
             env=self.env | env,
             stdin=subprocess.DEVNULL,

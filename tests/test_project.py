@@ -49,7 +49,7 @@ def test_the_wheel_holds_every_source_and_data_file(tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, phasewright.studies.cli; print(*sys.modules)"
+    code = "import sys, phasewright.studies.cli.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"optuna", "scipy", "numpy", "deap", "rattler", "networkx"} & set(loaded)
 

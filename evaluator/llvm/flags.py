@@ -15,7 +15,9 @@ _REFUSED = {
     r"-flto(=.*)?": "link-time optimisation would run a pipeline of its own after the tuned one",
     r"-fsanitize.*|--coverage|-ftest-coverage|-fprofile-(arcs|(instr-)?generate.*|use.*"
     r"|sample-use.*)|-fpass-plugin.*": "it adds phases that a search could drop",
-    r"-c|-S|-E|-M|-MM|-o|-emit-llvm|-shared|-fsyntax-only": "Phasewright chooses what is produced",
+    r"-c|-S|-E|-M|-MM|-o|-emit-llvm|-shared|-fsyntax-only|-x.*|--?save-temps.*": (
+        "Phasewright chooses what is read and produced"
+    ),
 }
 
 # clang -cc1 flags that set the target machine, and that IR does not record.
@@ -35,6 +37,12 @@ _TO_LLC_WITH_VALUE = {
     "-falign-loops": "-align-loops",
     "-mfloat-abi": "-float-abi",
 }
+# -fno-vectorize and its kin take these away from -O2, and leave no mark on the IR.
+_ENABLED_BY = {
+    "loop-vectorize": "-vectorize-loops",
+    "slp-vectorizer": "-vectorize-slp",
+    "load-store-vectorizer": "-vectorize-slp",
+}
 _VECTOR_LIBRARIES = {"libmvec": "LIBMVEC", "SLEEF": "sleefgnuabi"}
 
 
@@ -48,6 +56,7 @@ class Backend:
     relocation: str
     opt_flags: tuple[str, ...]
     llc_flags: tuple[str, ...]
+    forbidden: frozenset[str]  # phases that the flags turn off
 
 
 def usable_flags(flags: Sequence[str]) -> tuple[str, ...]:
@@ -71,7 +80,7 @@ def usable_flags(flags: Sequence[str]) -> tuple[str, ...]:
 
 
 def read_backend(cc1: Sequence[str], major: int, from_ir: bool) -> Backend:
-    """Read the `clang -cc1` command that the driver makes of the user's flags."""
+    """Read the `clang -cc1` command that the driver makes of the user's flags at -O2."""
 
     def values(flag: str) -> list[str]:
         apart = [value for name, value in pairwise(cc1) if name == flag]
@@ -91,4 +100,5 @@ def read_backend(cc1: Sequence[str], major: int, from_ir: bool) -> Backend:
         relocation=(values("-mrelocation-model") or ["pic"])[-1],
         opt_flags=tuple(shared),
         llc_flags=(*shared, *llc_flags),
+        forbidden=frozenset(phase for phase, flag in _ENABLED_BY.items() if flag not in cc1),
     )

@@ -92,7 +92,8 @@ class Recipe:
         ]
 
     def link(self, objects: Sequence[Path], output: Path) -> Command:
-        return [*self._clang(), *objects, *self.program.ldflags, "-lm", "-o", output]
+        maths = ["-lm"] if self.program.links_maths else []
+        return [*self._clang(), *objects, *self.program.ldflags, *maths, "-o", output]
 
     def harness(self, folder: Path) -> dict[Path, Command]:
         """Each object of the harness, and the command that makes it."""

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..errors import InputError, MachineError
 from ..outcome import Failure
+from ..program import user_path
 from ..tools import Caps, Tools
 from .install import install, installed_bindir
 
@@ -73,7 +74,7 @@ def survey(choice: str | None = None) -> tuple[Toolchain | None, list[str]]:
         raise MachineError("Phasewright runs on Linux only")
     major = _major(choice)
     if choice and not major:
-        return _in_folder(Path(choice).expanduser().absolute()), []
+        return _in_folder(user_path(choice)), []
     found, passed_over = [], []
     for bindir, suffix in _on_path(major):
         try:

@@ -64,6 +64,8 @@ def confirm(
             block = [
                 time_pair(copies[0], copies[1], turn, coin.random() < 0.5) for _ in range(per_block)
             ]
+            for copy in copies:
+                copy.unlink()
             timed += block
             blocks.append(median(before / after for before, after in block))
     speedup, interval = median(blocks), median_interval(blocks)

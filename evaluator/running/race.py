@@ -66,7 +66,9 @@ def heat(
             break
         if reference.status is not Status.RUN_TIMEOUT:
             name = sampler.program.name
-            raise InputError(f"{name} does not behave the same on every run: {reference}")
+            raise InputError(
+                f"{name} does not behave the same on every run: {reference}. Has an input changed?"
+            )
     else:
         raise MachineError(f"the baseline was {reference}: is the machine overloaded?")
     for entrant, result in zip(entrants, results, strict=True):

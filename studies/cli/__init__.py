@@ -1,5 +1,12 @@
 """The `phasewright` command. Each command imports its heavy modules only when it runs."""
 
-from .app import main
+import sys
 
-__all__ = ["main"]
+
+def main() -> None:
+    try:
+        from .app import run
+
+        run()
+    except KeyboardInterrupt:  # during the imports
+        sys.exit(130)

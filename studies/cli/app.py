@@ -1,10 +1,11 @@
 """The commands, and what becomes of their errors."""
 
 import logging
-import os
 import signal
 import sys
-from typing import Annotated, NoReturn
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -20,11 +21,34 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("tune")(tuning.tune)
-app.command("eval")(tuning.evaluate)
-app.command("build")(tuning.build)
-app.command("list")(inspecting.list_things)
-app.command("doctor")(inspecting.doctor)
+
+
+def _command(name: str, function: Callable[..., None]) -> None:
+    @app.command(name)
+    @wraps(function)
+    def guarded(**arguments: Any) -> None:
+        try:
+            return function(**arguments)
+        except PhasewrightError as error:
+            message, status = str(error), 2 if isinstance(error, InputError) else 1
+        except BrokenPipeError:
+            raise  # Typer leaves quietly
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            message, status = f"{place}{error.strerror or error}", 1
+        except KeyboardInterrupt:
+            message, status = "interrupted", INTERRUPTED
+        print(message if status == INTERRUPTED else f"error: {message}", file=sys.stderr)
+        if arguments["json"]:
+            print_json({"error": message})
+        raise typer.Exit(status)
+
+
+_command("tune", tuning.tune)
+_command("eval", tuning.evaluate)
+_command("build", tuning.build)
+_command("list", inspecting.list_things)
+_command("doctor", inspecting.doctor)
 
 
 def _show_version(asked: bool) -> None:
@@ -44,22 +68,14 @@ def _options(
     """Holds the flags that come before a command."""
 
 
-def main() -> None:
+def run() -> None:
     log = logging.getLogger("phasewright")
     log.setLevel(logging.INFO)
     log.addHandler(NoticeHandler())
     for number in STOP_SIGNALS:
         if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
             signal.signal(number, _interrupt)
-    try:
-        app(prog_name="phasewright")
-    except PhasewrightError as error:
-        _fail(str(error), 2 if isinstance(error, InputError) else 1)
-    except OSError as error:
-        place = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str) else ""
-        _fail(f"{place}{error.strerror or error}", 1)
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
+    app(prog_name="phasewright")
 
 
 def _interrupt(*_: object) -> NoReturn:
@@ -67,10 +83,3 @@ def _interrupt(*_: object) -> NoReturn:
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt
-
-
-def _fail(message: str, status: int) -> NoReturn:
-    print(f"error: {message}", file=sys.stderr)
-    if "--json" in sys.argv:
-        print_json({"error": message})
-    sys.exit(status)

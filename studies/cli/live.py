@@ -12,7 +12,7 @@ from rich.text import Text
 
 from ..progress import Watcher
 from ..results import Result
-from .output import clock
+from .output import clock, counted
 
 _REDRAW_SECONDS, _LOG_SECONDS = 0.2, 5.0
 
@@ -41,7 +41,7 @@ class LiveWatcher(Watcher):
         pause = _REDRAW_SECONDS if self._console.is_terminal else _LOG_SECONDS
         if now - self._drawn < pause and share < 1:
             return
-        text = f"{trials} trials, best so far {best:.2f}x"
+        text = f"{counted(trials, 'trial')}, best so far {best:.2f}x"
         if (advance := self._fraction() - done_then) > 0 and now - began > 1:
             text += f", {clock((now - began) / advance * (1 - self._fraction()))} left"
         self._draw(program, text)

@@ -10,7 +10,7 @@ from ...graphs import Level
 from ..results import Build, Result, StudyResult, Unconfirmed
 from ..single import Evaluation
 from .options import DEFAULT_STORAGE
-from .output import clock, duration, print_table
+from .output import clock, counted, duration, print_table
 
 _METRICS = {"time": "time", "size": "size", "text": ".text", "executable_size": "executable"}
 _WIDTH = 100
@@ -19,7 +19,8 @@ _WIDTH = 100
 def show_result(result: Result) -> None:
     tally = result.tally
     failed = ", ".join(f"{n} {status}" for status, n in tally.statuses.items() if status != "ok")
-    counts = f"{tally.trials} trials, {tally.binaries} distinct binaries, {clock(tally.seconds)}"
+    binaries = counted(tally.binaries, "distinct binary", "distinct binaries")
+    counts = f"{counted(tally.trials, 'trial')}, {binaries}, {clock(tally.seconds)}"
     print(f"{result.program}: {counts}{f' ({failed})' if failed else ''}\n")
     winner = {"winner": Outcome(Status.OK, result.build.metrics)} if result.gain else {}
     _show_builds(result.baselines, result.baseline, winner, result.objective)
@@ -36,7 +37,8 @@ def show_study(study: StudyResult, storage: str, programs: int) -> None:
     if study.name is None:
         print("Interrupted before the first trial. Nothing was stored.")
         return
-    pace = f"{study.trials} trials in {clock(study.seconds)} ({study.trials / study.seconds:.1f}/s)"
+    rate = study.trials / study.seconds
+    pace = f"{counted(study.trials, 'trial')} in {clock(study.seconds)} ({rate:.1f}/s)"
     print(
         f"{'Interrupted after ' * study.interrupted}{pace}, stored as '{study.name}' in {storage}."
     )
@@ -59,7 +61,7 @@ def show_evaluation(evaluation: Evaluation, objective: Objective) -> None:
 def _verdict(result: Result) -> str:
     level, tried = result.baseline.flag, result.confirmation
     if not tried:
-        return f"no improvement: nothing beat {level}, the best standard level."
+        return f"no improvement: no order was shown to beat {level}, the best standard level."
     if result.objective is Objective.SIZE:
         saved = 1 - 1 / tried.speedup
         return f"{result.verdict}: {saved:.1%} smaller than {level} ({tried.speedup:.3f}x, exact)."
@@ -103,13 +105,15 @@ def _show_build(build: Build, with_phases: bool) -> None:
 
 
 def _show_unconfirmed(best: Unconfirmed) -> None:
+    # The commands come first: an order that was not shrunk fills the screen.
+    _show_build(best.build, with_phases=False)
     level = best.baseline.flag
     if best.estimate > 1:
-        print(f"{best.program}: best so far about {best.estimate:.2f}x over {level}, unconfirmed.")
+        print(
+            f"\n{best.program}: best so far about {best.estimate:.2f}x over {level}, unconfirmed."
+        )
     else:
-        print(f"{best.program}: best so far is {level}, the best standard level.")
-    _show_build(best.build, with_phases=best.estimate > 1)
-    print()
+        print(f"\n{best.program}: best so far is {level}, the best standard level.")
 
 
 def _show_summary(study: StudyResult) -> None:

@@ -80,7 +80,7 @@ def test_ir_from_o0(each_bench, case, tmp_path, caplog, suffix, flags, warning):
             evaluator.rebuild(parsed(evaluator, "O2")).code,
             evaluator.rebuild(Level.O2).code,
         )
-        return {b"blend" in code.objects[0].read_bytes() for code in codes}
+        return {b"blend" in code.objects[0] for code in codes}
 
     with caplog.at_level(logging.WARNING):
         assert keeps_helper(evaluator_of(each_bench, program)) == {True}
@@ -99,7 +99,7 @@ def test_constructors_run(each_bench, case):
     assert statuses(evaluator, "sroa") == ["ok"]
     assert printed(evaluator, "sroa") == "42"
     [code] = each_bench.map(evaluator.builder.compile, [parsed(evaluator, "sroa")])
-    names = dict(allocated_sections(code.objects[0].read_bytes()))
+    names = dict(allocated_sections(code.objects[0]))
     assert ".init_array" in names
     assert ".ctors" not in names
 
@@ -137,7 +137,7 @@ def test_cpu_flags_reach_the_front_end(each_bench, case):
         evaluator = evaluator_of(each_bench, case("scale", cflags=cflags))
         [code] = each_bench.map(evaluator.builder.compile, [parsed(evaluator, "O3")])
         objdump = each_bench.toolchain.bindir / "llvm-objdump"
-        return subprocess.check_output([objdump, "-d", *code.objects], text=True)
+        return subprocess.check_output([objdump, "-d", "-"], input=code.objects[0]).decode()
 
     assert "ymm" in assembly("-march=haswell")
     assert "ymm" not in assembly()

@@ -1,4 +1,5 @@
 import logging
+import subprocess
 import threading
 from collections import Counter
 from dataclasses import replace
@@ -150,7 +151,10 @@ LEVEL_DEPENDENT = """#ifdef __OPTIMIZE_SIZE__
         ("oops", "does not compile:\n.*oops"),
         ('void missing(void); missing(); puts("x");', "does not link:\n.*missing"),
         ('puts("x"); raise(SIGSEGV);', "crashes when built with -O2: died of signal 11"),
-        ('fputs("usage: prog N", stderr); return 2;', "status 2: usage: prog N\n.*--exit-status 2"),
+        (
+            'fputs("usage: prog N", stderr); return 2;',
+            "status 2: usage: prog N\n.*--run-memory.*--exit-status 2",
+        ),
         ("for (;;) pause();", "still running after 1 s\n.*--run-timeout"),
         ('printf("%d", getpid());', "prints something different on each run"),
         ('printf("%ld", (long)time(0));', "prints something different on each run"),
@@ -162,9 +166,12 @@ def test_a_program_that_cannot_be_tuned_is_refused(bench, program, body, message
         Evaluator(bench, program(body), Objective.SIZE, Limits(run_timeout=1))
 
 
-def test_a_baseline_that_changes_mid_study_blames_no_candidate(bench, program, tmp_path):
+@pytest.mark.parametrize("objective", Objective)
+def test_a_changed_input_blames_no_candidate(bench, program, tmp_path, objective):
     (tmp_path / "input").write_text("1")
-    evaluator = Evaluator(bench, program("putchar(getchar());", stdin=tmp_path / "input"))
+    evaluator = Evaluator(
+        bench, program("putchar(getchar());", stdin=tmp_path / "input"), objective
+    )
     (tmp_path / "input").write_text("2")
     with pytest.raises(InputError, match="does not behave the same on every run"):
         list(evaluator.evaluate(candidates("")))
@@ -210,6 +217,29 @@ def test_levels_among_the_flags_are_dropped_and_unusable_flags_refused():
     assert usable_flags(["-O2", "-g", "-Xlinker", "-O1", "-Ofast"]) == (
         *("-g", "-Xlinker", "-O1", "-ffast-math"),
     )
-    for flag in ("-flto=thin", "-fsanitize=address", "-c"):
+    for flag in ("-flto=thin", "-fsanitize=address", "-c", "-save-temps", "-x"):
         with pytest.raises(InputError, match=f"the flag {flag} cannot be used"):
             usable_flags([flag])
+
+
+def test_large_objects_do_not_pile_up(bench, program):
+    big = program('printf("%d", table[argc]);', top="char table[12 << 20] = {1};")
+    evaluator = Evaluator(bench, big, Objective.SIZE)
+
+    def on_disk():
+        return sum(path.stat().st_size for path in evaluator.builder.folder.iterdir())
+
+    before = on_disk()
+    batch = candidates("", "sroa", "instcombine", "sroa instcombine")
+    for codegen in range(3):
+        outcomes = evaluator.evaluate([replace(c, codegen=codegen) for c in batch])
+        assert all(outcome.ok for outcome in outcomes)
+    assert on_disk() == before
+    assert all(outcome.duplicate for outcome in evaluator.evaluate([replace(batch[0], codegen=0)]))
+
+
+def test_cpu_flags_that_ir_overrides_get_a_warning(bench, clang, program, tmp_path, caplog):
+    source, bitcode = program('puts("x");'), tmp_path / "prog.bc"
+    subprocess.run([clang, "-O1", "-c", "-emit-llvm", *source.sources, "-o", bitcode], check=True)
+    Builder(bench, replace(source, sources=(bitcode,), cflags=("-march=haswell",)), Limits())
+    assert "emitted for the processor x86-64" in caplog.text

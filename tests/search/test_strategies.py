@@ -58,8 +58,9 @@ def test_it_says_when_it_is_exhausted(make):
     strategy = make(
         SearchSpace(PhaseGraph.from_orders([order]), [Candidate(order)], max_length=1), 0
     )
-    strategy.tell([Feedback(proposal.id, (1.0,)) for proposal in strategy.ask(8)])
-    assert {str(p.candidate.order) for _ in range(3) for p in strategy.ask(8)} == {""}
+    proposals = strategy.ask(8)
+    assert sorted(str(proposal.candidate.order) for proposal in proposals) == ["", "a"]
+    strategy.tell([Feedback(proposal.id, (1.0,)) for proposal in proposals])
     assert strategy.ask(8) == []
 
 

@@ -55,6 +55,8 @@ def test_an_option_changes_the_code(cli):
         ("tune gemm --name a/b", "no '/'"),
         ("tune gemm --llvm 9", "not supported"),
         ("tune gemm --storage notes.txt", "not an SQLite database"),
+        ("tune ~nobody-at-all/x.c", "no such file"),
+        ("tune gemm --storage sqlite:///:memory:", "would be lost"),
         ("tune gemm --storage absent/x.db", "does not exist"),
         ("tune gemm --storage banana://me:hunter2@localhost/x", "me:***@localhost"),
         ("eval gemm --passes lcm", "Did you mean 'licm'?"),

@@ -9,7 +9,12 @@ from pathlib import Path
 import optuna
 import pytest
 
-from phasewright.evaluator.outcome import Status
+from phasewright.evaluator.errors import InputError
+from phasewright.evaluator.outcome import Objective, Status
+from phasewright.studies.progress import Watcher
+from phasewright.studies.settings import Inputs, Settings
+from phasewright.studies.storage import Storage
+from phasewright.studies.tune import tune
 
 ROOT = Path(__file__).parent.parent.parent
 SIZE = "--objective", "size"
@@ -156,6 +161,61 @@ def test_build_refuses_changed_code_and_spares_other_files(cli, program):
     program('puts("two");')
     assert "the source has changed" in cli("build", "prog", "-o", "x", status=2).stderr
     assert not (cli.folder / "x").exists()
+
+
+def test_an_edit_during_the_study_is_not_taken_for_a_gain(program, tmp_path, caplog):
+    class Editor(Watcher):
+        def stage(self, _, activity):
+            if activity == "choosing finalists":
+                program('puts("x");')
+
+    [source] = program('puts("x");', top="const char ballast[999] = {1};").sources
+    storage, settings = Storage(str(tmp_path / "x.db")), Settings("auto", Objective.SIZE, 40)
+    with caplog.at_level("INFO"), pytest.raises(InputError, match="source or header changed"):
+        tune(Inputs((str(source),)), settings, storage, llvm="22", watcher=Editor())
+    [entry] = storage.find("prog")
+    assert (entry.result, storage.count_trials(entry)) == (None, 40)
+    assert "stored as 'prog'" in caplog.text
+
+
+def test_a_program_may_print_when_it_was_compiled(cli, program):
+    program('puts(__DATE__ " " __TIME__);')
+    [result] = cli.json("tune", "prog.c", "--trials", 5, *SIZE)["results"]
+    assert result["statuses"] == {"ok": 5}
+    cli("build", "prog", "-o", "later")
+    assert re.fullmatch(rb"\w{3} [ \d]\d \d{4} [\d:]{8}\n", output_of(cli, "./later"))
+
+
+def test_phases_that_the_flags_turn_off_stay_off(cli):
+    flags = "--cflags", "-fno-vectorize -fno-tree-slp-vectorize", "--dataset", "mini"
+    cli("tune", "gemm", "--trials", 64, *flags, *SIZE)
+    used = {phase for trial in stored(cli, "gemm").trials for phase in trial.user_attrs["phases"]}
+    assert "gvn" in used
+    assert not [phase for phase in used if "vectoriz" in phase]
+
+
+def test_a_read_only_storage_can_be_read(cli, program):
+    program('puts("x");')
+    (shelf := cli.folder / "on the shelf?").mkdir()
+    storage = "--storage", shelf / "old.db"
+    cli("tune", "prog.c", "--trials", 2, *SIZE, *storage)
+    (shelf / "old.db").chmod(0o444)
+    shelf.chmod(0o555)
+    if os.geteuid() == 0:  # root heeds permissions only without this capability
+        cli.wrapper = ["setpriv", "--bounding-set=-dac_override"]
+    assert cli.json("list", *storage)["studies"][0]["trials"] == 2
+    cli("build", "prog", "-o", "built", *storage)
+    assert "cannot write the storage" in cli("tune", "prog.c", *storage, status=2).stderr
+    shelf.chmod(0o755)
+
+
+def test_an_interruption_outside_a_study_is_json_too(cli, program, eventually):
+    program('fclose(fopen("started", "w")); pause();')
+    process = cli.start("eval", "prog.c", "--passes", "gvn", "--json")
+    eventually((cli.folder / "started").exists)
+    os.killpg(process.pid, signal.SIGINT)
+    assert json.loads(process.communicate()[0]) == {"error": "interrupted"}
+    assert (process.returncode, cli.leftovers()) == (130, [])
 
 
 def test_the_example_works(cli):

@@ -23,7 +23,7 @@ DIFFERENT_ON_14 = {
 
 
 def sections(code):
-    return allocated_sections(code.objects[0].read_bytes())
+    return allocated_sections(code.objects[0])
 
 
 def through_tools(bench, builder, candidate):
