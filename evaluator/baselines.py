@@ -8,7 +8,7 @@ from statistics import median
 from ..graphs import Level
 from .builder import Binary, Builder
 from .errors import InputError
-from .outcome import Objective, Outcome, Status
+from .outcome import Failure, Objective, Outcome, Status
 from .program import Limits
 from .reference import REFERENCE_LEVELS, calibrate, establish
 from .running.race import Entrant, race
@@ -71,6 +71,9 @@ class Baselines:
 
     def _build(self, bench: Workbench, builder: Builder) -> dict[Level, Binary]:
         name, first = self._program.name, REFERENCE_LEVELS[0]
+        for failure in bench.map(lambda step: step(), builder.harness_steps()):
+            if isinstance(failure, Failure):
+                raise InputError(f"the harness of {name} does not compile:\n{failure}")
         built = bench.map(lambda level: builder.link(builder.compile_level(level)), Level)
         binaries = {}
         for level, result in zip(Level, built, strict=True):

@@ -1,15 +1,16 @@
 """Turn candidates and levels into objects and executables, doing no step twice."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from hashlib import sha256
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from ..graphs import Candidate, Level, PhaseOrder
 from .errors import InputError
 from .ir_input import check_ir
-from .llvm.compiler import Compiler
+from .llvm.compiler import Compiler, emit_settings
 from .llvm.objects import ObjectSummary, summarise
 from .llvm.recipe import Recipe
 from .memo import Memo
@@ -82,8 +83,7 @@ class Builder:
             self._sources = [self._prepared(source) for source in program.sources]
         self._compiler = Compiler(self.recipe, bench.tools, bench.workers)
         self._harness = self.recipe.harness(self.folder)
-        self._harness_built: Memo[Finished] = Memo()
-        self._link_command: Memo[list[str]] = Memo()
+        self._link_command: list[str] = []
 
     @property
     def caps(self) -> Caps:
@@ -93,6 +93,11 @@ class Builder:
             self._limits.compile_timeout or max(_LEAST_SECONDS, seconds),
             self._limits.compile_memory or max(_LEAST_MEMORY, memory),
         )
+
+    def harness_steps(self) -> list[Callable[[], object]]:
+        """Work that must be done once before anything is linked."""
+        compiles = (partial(self._run, command) for command in self._harness.values())
+        return [*compiles, self._expand_link]
 
     def compile_level(self, level: Level) -> Code:
         """A real clang build. What it costs sets the caps for candidates."""
@@ -125,15 +130,13 @@ class Builder:
 
     def link(self, code: Code) -> Binary:
         """Run the linker command that clang would, without the cost of starting clang."""
-        for output, command in self._harness.items():
-            self._harness_built.get(output, lambda: self._run(command))  # noqa: B023
         binary = Binary(code, self._new_path(""))
         objects = [self._new_path(".o") for _ in code.objects]
         for path, data in zip(objects, code.objects, strict=True):
             path.write_bytes(data)
         actual = zip(self._link_slots(), (*objects, binary.path), strict=True)
         filled = {str(slot): path for slot, path in actual}
-        template = self._link_command.get(None, self._expand_link)
+        template = self._link_command
         try:
             self._run([filled.get(word, word) for word in template])
         except Failure as failure:
@@ -148,15 +151,18 @@ class Builder:
         """Build with nothing but the commands that users are shown."""
         folder = self._new_path("")
         folder.mkdir()
-        for command in self.recipe.replay(build, folder):
+        steps = self.recipe.objects(build, folder)
+        for command in chain.from_iterable(steps.values()):
             self._run(command)
-        objects = [self._summarised(_taken(path)) for path in self.recipe.objects(build, folder)]
+        # The harness is as its commands left it before.
+        self._run(self.recipe.link([*steps, *self._harness], self.recipe.executable(folder)))
+        objects = [self._summarised(_taken(path)) for path in steps]
         return Binary(Code.of(objects), self.recipe.executable(folder))
 
     def _compile_source(self, source: Path, candidate: Candidate) -> _Object:
         caps = self.caps
         tuned = self._compiler.optimise(candidate, self._bitcode(source, candidate.frontend), caps)
-        key = sha256(tuned).digest(), candidate.codegen, *candidate.options.items()
+        key = sha256(tuned).digest(), *emit_settings(candidate)
         emit = self._compiler.emit
         return self._emitted.get(key, lambda: self._summarised(emit(candidate, tuned, caps)))
 
@@ -193,14 +199,14 @@ class Builder:
         """Stand-ins for each tuned object, and then the executable."""
         return [self.folder / f"slot-{index}.o" for index in range(len(self._sources) + 1)]
 
-    def _expand_link(self) -> list[str]:
+    def _expand_link(self) -> None:
         *objects, output = self._link_slots()
-        for path in objects:
+        for path in (*objects, *self._harness):
             path.touch()  # clang checks that its inputs exist
         commands = self.recipe.expand(self.recipe.link([*objects, *self._harness], output))
         if len(commands) > 1:
             raise InputError("the flags make the link compile a file: name sources as programs")
-        return commands[0]
+        self._link_command = commands[0]
 
     def _run(self, command: Command) -> Finished:
         return self._bench.tools.run(command, folder=self._program.folder)

@@ -19,7 +19,7 @@ class SearchSpace:
     seeds: Sequence[Candidate]
     variants: Mapping[str, Sequence[Phase]] = field(default_factory=dict)
     appeal: Mapping[str, float] = field(default_factory=dict)
-    max_length: int = 160
+    max_length: int = 140
 
     def without(self, names: Collection[str]) -> "SearchSpace":
         """This space with these phases gone from its graph and its seeds."""

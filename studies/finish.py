@@ -3,8 +3,8 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
+from ..evaluator.builder import Code
 from ..evaluator.evaluator import Evaluator
 from ..evaluator.outcome import Failure, Objective, Outcome, Status
 from ..evaluator.running.confirm import LEAST_GAIN, Confirmation
@@ -31,10 +31,9 @@ def finish(
     if finalists:
         stage("shrinking")
         deadline = time.monotonic() + max(_LEAST_SHRINKING_SECONDS, tally.seconds / 2)
-        shrunk = evaluator.bench.map(lambda trial: _shrunk(evaluator, trial, deadline), finalists)
+        candidate = _simplest(evaluator, finalists, deadline)
         stage("confirming")
-        simplest_first = sorted((c for c in shrunk if isinstance(c, Candidate)), key=_length)
-        confirmation, winner = _confirm(evaluator, simplest_first)
+        confirmation, winner = _confirm(evaluator, candidate)
         build = winner or build
     evaluator.check_unchanged()
     name, objective = evaluator.program.name, evaluator.objective
@@ -78,42 +77,44 @@ def _finalists(evaluator: Evaluator, trials: Sequence[Trial]) -> list[Trial]:
     return leaders[: min(tied, _FINALISTS)]
 
 
-def _shrunk(evaluator: Evaluator, trial: Trial, deadline: float) -> Candidate:
-    """The code stays the very same, so what was measured still holds."""
+def _simplest(evaluator: Evaluator, finalists: Sequence[Trial], deadline: float) -> Candidate:
+    """Rid each of its idle phases, and shrink the shortest in full.
 
-    def same_code(candidate: Candidate) -> bool:
-        try:
-            in_time = time.monotonic() < deadline
-            return in_time and evaluator.builder.compile(candidate).identity == trial.outcome.code
-        except Failure:
-            return False
+    The code stays the very same, so what was measured still holds.
+    """
+    builder, bench = evaluator.builder, evaluator.bench
 
-    candidate = trial.candidate
-    with suppress(Failure):
-        shortcut = evaluator.builder.without_idle_phases(candidate)
-        candidate = shortcut if same_code(shortcut) else candidate
-    return shrink(candidate, same_code)
+    def trimmed(trial: Trial) -> Trial:
+        shorter = builder.without_idle_phases(trial.candidate)
+        same = builder.compile(shorter).identity == trial.outcome.code
+        return Trial(shorter, trial.outcome) if same else trial
+
+    def same_code(candidates: Sequence[Candidate]) -> list[bool]:
+        if time.monotonic() > deadline:
+            return [False] * len(candidates)
+        codes = bench.map(builder.compile, candidates)
+        return [isinstance(code, Code) and code.identity == winner.outcome.code for code in codes]
+
+    trials = [trial for trial in bench.map(trimmed, finalists) if isinstance(trial, Trial)]
+    winner = min([*trials, *finalists], key=lambda trial: _length(trial.candidate))
+    return shrink(winner.candidate, same_code)
 
 
-def _confirm(
-    evaluator: Evaluator, finalists: Sequence[Candidate]
-) -> tuple[Confirmation | None, Build | None]:
+def _confirm(evaluator: Evaluator, winner: Candidate) -> tuple[Confirmation | None, Build | None]:
     """One verdict only: a second try after a "no" would double the false "yes"."""
-    for candidate in finalists:
-        try:
-            binary = evaluator.rebuild(candidate)
-            confirmation = evaluator.confirm(binary)
-        except Failure as failure:
-            log.warning("A finalist failed when rebuilt (%s): %s", failure.status, failure)
-            continue
-        if not confirmation.improved:
-            return confirmation, None
-        metrics = binary.sizes()
-        if evaluator.objective is Objective.TIME:
-            metrics = {"time": evaluator.baselines.value / confirmation.speedup, **metrics}
-        outcome = Outcome(Status.OK, metrics, code=binary.code.identity)
-        return confirmation, _build(evaluator, candidate, outcome)
-    return None, None
+    try:
+        binary = evaluator.rebuild(winner)
+        confirmation = evaluator.confirm(binary)
+    except Failure as failure:
+        log.warning("The winner failed when rebuilt (%s): %s", failure.status, failure)
+        return None, None
+    if not confirmation.improved:
+        return confirmation, None
+    metrics = binary.sizes()
+    if evaluator.objective is Objective.TIME:
+        metrics = {"time": evaluator.baselines.value / confirmation.speedup, **metrics}
+    outcome = Outcome(Status.OK, metrics, code=binary.code.identity)
+    return confirmation, _build(evaluator, winner, outcome)
 
 
 def _build(evaluator: Evaluator, build: Candidate | Level, outcome: Outcome) -> Build:

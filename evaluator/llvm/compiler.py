@@ -41,6 +41,12 @@ class Compiler:
         return self._workers.call(action, caps, candidate.option_flags, bitcode, self._machine, how)
 
 
+def emit_settings(candidate: Candidate) -> tuple[object, ...]:
+    """All that decides which code a module becomes. The levels' options act only on phases."""
+    options = candidate.options.items()
+    return candidate.codegen, *(item for item in options if item[0] not in _IN_PROCESS_OPTIONS)
+
+
 def _fits(candidate: Candidate, flags: tuple[str, ...]) -> bool:
     options = candidate.options.items()
     return not flags and all(name in _IN_PROCESS_OPTIONS and v.isdigit() for name, v in options)

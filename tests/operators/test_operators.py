@@ -67,6 +67,10 @@ def test_crossing_swaps_tails():
     assert [str(child.order) for child in children] == ["a c e", "b c d"]
 
 
+def each(holds):
+    return lambda candidates: list(map(holds, candidates))
+
+
 @given(st.lists(st.booleans(), max_size=60))
 def test_shrinking_keeps_just_what_matters(matters):
     phases = [Phase(f"p{i}", ("tuned",)) for i in range(len(matters))]
@@ -75,7 +79,7 @@ def test_shrinking_keeps_just_what_matters(matters):
     def holds(candidate):
         return set(needed) <= set(candidate.order.names) and "kept" in candidate.options
 
-    shrunk = shrink(Candidate(PhaseOrder(phases), options={"kept": "1", "idle": "1"}), holds)
+    shrunk = shrink(Candidate(PhaseOrder(phases), options={"kept": "1", "idle": "1"}), each(holds))
     assert shrunk == Candidate(PhaseOrder(needed), options={"kept": "1"})
 
 
@@ -85,4 +89,9 @@ def test_shrinking_removes_a_phase_that_only_another_idle_one_needed():
         return "work" in names and ("spoil" not in names or "mend" in names)
 
     start = Candidate(PhaseOrder(["spoil", "work", "mend"]))
-    assert str(shrink(start, holds).order) == "work"
+    assert str(shrink(start, each(holds)).order) == "work"
+
+
+def test_shrinking_keeps_one_of_two_phases_that_do_the_same():
+    start = Candidate(PhaseOrder(["work", "work"]))
+    assert str(shrink(start, each(lambda candidate: bool(candidate.order))).order) == "work"

@@ -30,27 +30,27 @@ def output_of(cli, *command, **more):
 
 
 def test_a_size_study_from_search_to_executable(cli):
-    study = cli.json("tune", "gemm", "--trials", 150, "--dataset", "mini", *SIZE)
+    study = cli.json("tune", "ludcmp", "--trials", 150, "--dataset", "mini", *SIZE)
     [result] = study["results"]
-    assert (study["study"], study["trials"], result["verdict"]) == ("gemm", 150, "improved")
+    assert (study["study"], study["trials"], result["verdict"]) == ("ludcmp", 150, "improved")
     assert result.keys() >= RESULT_KEYS
     smallest = min(level["metrics"]["size"] for level in result["baselines"].values())
     assert result["speedup"] == smallest / result["metrics"]["size"] > 1
     assert len(result["phases"]) < 25
 
-    trials = stored(cli, "gemm").trials
+    trials = stored(cli, "ludcmp").trials
     assert len(trials) == 150
     assert all(Status(t.user_attrs["status"]) and "phases" in t.user_attrs for t in trials)
-    assert stored(cli, "gemm").best_value == result["metrics"]["size"]
+    assert stored(cli, "ludcmp").best_value == result["metrics"]["size"]
 
     cli.shell(result["replay"])
-    assert cli.json("build", "gemm", "-o", "built")["metrics"] == result["metrics"]
-    assert (cli.folder / "built").read_bytes() == (cli.folder / "gemm.tuned").read_bytes()
-    assert output_of(cli, "./built").startswith(b"C ")
+    assert cli.json("build", "ludcmp", "-o", "built")["metrics"] == result["metrics"]
+    assert (cli.folder / "built").read_bytes() == (cli.folder / "ludcmp.tuned").read_bytes()
+    assert re.fullmatch(rb"(\w+ [0-9a-f]{16}\n){4}", output_of(cli, "./built"))
 
     settings = "--frontend", result["frontend"], "--codegen", result["codegen"], "--dataset", "mini"
     options = [f"--option={name}={value}" for name, value in result["options"].items()]
-    again = cli.json("eval", "gemm", "--passes", result["pipeline"], *settings, *options, *SIZE)
+    again = cli.json("eval", "ludcmp", "--passes", result["pipeline"], *settings, *options, *SIZE)
     assert again["code"] == result["code"]
 
     [listed] = cli.json("list")["studies"]
