@@ -1,8 +1,10 @@
 """The standard levels of one program: real clang builds, checked and measured."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from hashlib import file_digest
+from math import inf
 from statistics import median
 
 from ..graphs import Level
@@ -26,48 +28,101 @@ _START_UP_DOMINATES = 0.002
 _LEAST_TIMEOUT, _TIMEOUT_OVER_BEST, _TIMEOUT_OVER_WORST = 1.0, 10, 2
 
 
+@dataclass(frozen=True, slots=True)
+class Footing:
+    """What a program's trials are measured against. `reference` is a hash of its right output."""
+
+    levels: Mapping[Level, Outcome]
+    reference: str
+
+
+def best_level(outcomes: Mapping[Level, Outcome], objective: Objective) -> Level:
+    usable = (level for level in _PREFERENCE[objective] if outcomes[level].ok)
+    return min(usable, key=lambda level: outcomes[level].metrics[objective])
+
+
 class Baselines:
-    """`outcomes` has every level, and `best` is the one to beat."""
+    """`outcomes` has every level, and `best` is the one to beat in the first objective.
+
+    Given an `earlier` footing, it checks that this still holds and keeps its times, so that old
+    and new trials share one scale.
+    """
 
     def __init__(
-        self, bench: Workbench, builder: Builder, objective: Objective, limits: Limits
+        self,
+        bench: Workbench,
+        builder: Builder,
+        objectives: Sequence[Objective],
+        limits: Limits,
+        earlier: Footing | None = None,
     ) -> None:
-        self._objective = objective
+        self._objectives = objectives
         self._program = program = builder.recipe.program
         self.outcomes: dict[Level, Outcome] = {}
-        self._binaries = self._build(bench, builder)
-        timed = objective is Objective.TIME
+        self.binaries = self._build(bench, builder)
+        if earlier:
+            self._check_same_code(earlier)
+        timed = Objective.TIME in objectives
         with bench.quiet.timing() if timed else bench.quiet.busy():
             source, self.sampler = establish(
-                bench.target, program, limits, self._binaries, builder.folder / "reference"
+                bench.target, program, limits, self.binaries, builder.folder / "reference"
             )
             fastest = self._check(source)
-            if timed:
+            if timed and not earlier:
                 self._time(fastest)
+        with self.sampler.reference.open("rb") as output:
+            reference = file_digest(output, "sha256").hexdigest()
+        if earlier:
+            self._adopt(earlier, reference)
         self.outcomes = {level: self.outcomes[level] for level in Level}
+        self.footing = Footing(dict(self.outcomes), reference)
 
     @property
     def best(self) -> Level:
-        usable = (level for level in _PREFERENCE[self._objective] if self.outcomes[level].ok)
-        return min(usable, key=self._value)
+        return best_level(self.outcomes, self._objectives[0])
 
     @property
     def binary(self) -> Binary:
-        return self._binaries[self.best]
+        return self.binaries[self.best]
 
     @property
-    def value(self) -> float:
-        return self._value(self.best)
+    def pacer(self) -> tuple[Binary, float]:
+        """The fastest level, which candidates are timed beside, and its seconds."""
+        level = best_level(self.outcomes, Objective.TIME)
+        return self.binaries[level], self._seconds(level)
 
     def rerace(self, others: Sequence[Binary], rounds: int) -> list[Outcome]:
         """Time the levels that might be best again, along with `others`, whose outcomes return."""
-        anchor, seconds = self.binary, self.value
+        anchor, seconds = self.pacer
         close = [level for level, o in self.outcomes.items() if o.ok]
-        close = [level for level in close if self._value(level) <= _CONTENDER * seconds]
+        close = [level for level in close if self._seconds(level) <= self._slowest * seconds]
         return self._race(anchor, close, others, rounds, seconds)
 
-    def _value(self, level: Level) -> float:
-        return self.outcomes[level].metrics[self._objective]
+    @property
+    def _slowest(self) -> float:
+        """With another objective too, a slow build may still be wanted."""
+        return _CONTENDER if len(self._objectives) == 1 else inf
+
+    def _seconds(self, level: Level) -> float:
+        return self.outcomes[level].metrics[Objective.TIME]
+
+    def _check_same_code(self, earlier: Footing) -> None:
+        for level, before in earlier.levels.items():
+            now = self.binaries.get(level)
+            if before.ok and not (now and now.code.identity == before.code):
+                raise InputError(
+                    f"{self._program.name} compiles to other code with {level.flag} than when the "
+                    "study began: a header or its folder changed, or for -march=native the CPU"
+                )
+
+    def _adopt(self, earlier: Footing, reference: str) -> None:
+        failing = (lv for lv, o in earlier.levels.items() if o.ok and not self.outcomes[lv].ok)
+        if reference != earlier.reference or any(failing):
+            raise InputError(
+                f"{self._program.name} behaves otherwise than when the study began: "
+                "a file that it reads has changed, or a library, or the environment"
+            )
+        self.outcomes = dict(earlier.levels)
 
     def _build(self, bench: Workbench, builder: Builder) -> dict[Level, Binary]:
         name, first = self._program.name, REFERENCE_LEVELS[0]
@@ -89,9 +144,9 @@ class Baselines:
     def _check(self, source: Level) -> Binary:
         """Run each level once, set the time cap for candidates, and return the fastest."""
         sampler = self.sampler
-        runs = sampler.run([binary.path for binary in self._binaries.values()])
+        runs = sampler.run([binary.path for binary in self.binaries.values()])
         passed = {}
-        for (level, binary), ran in zip(self._binaries.items(), runs, strict=True):
+        for (level, binary), ran in zip(self.binaries.items(), runs, strict=True):
             code = binary.code.identity
             if fault := sampler.fault(ran):
                 self.outcomes[level] = fault.outcome(code)
@@ -102,8 +157,8 @@ class Baselines:
             cause = self.outcomes[source].message
             raise InputError(f"{self._program.name} does not behave the same on every run: {cause}")
         self._warn(source)
-        fastest = self._binaries[min(passed, key=lambda level: sampler.seconds(passed[level]))]
-        if self._objective is Objective.TIME:
+        fastest = self.binaries[min(passed, key=lambda level: sampler.seconds(passed[level]))]
+        if Objective.TIME in self._objectives:
             sampler = calibrate(sampler, fastest.path)
         slowest = max(ran.wall for ran in passed.values())
         caps = _LEAST_TIMEOUT, _TIMEOUT_OVER_BEST * sampler.wall, _TIMEOUT_OVER_WORST * slowest
@@ -139,10 +194,10 @@ class Baselines:
         seconds: float | None,
     ) -> list[Outcome]:
         """`seconds` is the anchor's time, kept once known so that all times share one scale."""
-        binaries = [*(self._binaries[level] for level in levels), *others]
+        binaries = [*(self.binaries[level] for level in levels), *others]
         distinct = {binary.code.identity: binary.path for binary in binaries}
         # Raced against itself, the anchor has samples even if there is no other code.
-        entrants = race(self.sampler, anchor.path, list(distinct.values()), rounds, _CONTENDER)
+        entrants = race(self.sampler, anchor.path, list(distinct.values()), rounds, self._slowest)
         own = [sample for entrant in entrants for sample in entrant.baseline_samples]
         seconds = seconds or median(own)
         by_code = dict(zip(distinct, entrants, strict=True))

@@ -111,22 +111,20 @@ class Builder:
     def compile(self, candidate: Candidate) -> Code:
         return Code.of([self._compile_source(source, candidate) for source in self._sources])
 
-    def without_idle_phases(self, candidate: Candidate) -> Candidate:
-        """Drop each phase that changes no IR when the order is run one phase at a time.
+    def active_places(self, candidate: Candidate) -> set[int]:
+        """The places of the phases that change the IR when the order is run one phase at a time.
 
         That is cheap, and close to running it nested, but may give other code.
         """
         modules = [self._bitcode(source, candidate.frontend) for source in self._sources]
-        active = []
-        for phase in candidate.order:
+        active = set()
+        for place, phase in enumerate(candidate.order):
             alone = candidate.with_order(PhaseOrder([phase]))
-            before, modules = (
-                modules,
-                [self._compiler.optimise(alone, m, self.caps) for m in modules],
-            )
-            if modules != before:
-                active.append(phase)
-        return candidate.with_order(PhaseOrder(active))
+            changed = [self._compiler.optimise(alone, module, self.caps) for module in modules]
+            if changed != modules:
+                active.add(place)
+            modules = changed
+        return active
 
     def link(self, code: Code) -> Binary:
         """Run the linker command that clang would, without the cost of starting clang."""

@@ -1,13 +1,14 @@
 """Candidates in, outcomes out, for one program."""
 
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 from typing import Self
 
 from ..graphs import Candidate, Level
-from .baselines import Baselines, timed_outcome
+from .baselines import Baselines, Footing, timed_outcome
 from .builder import Binary, Builder, Code
 from .errors import InputError
 from .llvm.recipe import shell
@@ -28,17 +29,29 @@ class Evaluator:
         self,
         bench: Workbench,
         program: Program,
-        objective: Objective = Objective.TIME,
+        objectives: Objective | Sequence[Objective] = Objective.TIME,
         limits: Limits | None = None,
+        earlier: Footing | None = None,
     ) -> None:
         self.program = program
-        self.objective = objective
+        self.objectives = (objectives,) if isinstance(objectives, Objective) else tuple(objectives)
         self.bench = bench
         self.builder = Builder(bench, program, limits or Limits())
-        self.baselines = Baselines(bench, self.builder, objective, limits or Limits())
+        self.baselines = Baselines(
+            bench, self.builder, self.objectives, limits or Limits(), earlier
+        )
         self._sampler = self.baselines.sampler
-        self._seen = {o.code: o for o in self.baselines.outcomes.values() if o.code}
-        self._best_ratio = 1.0
+        self._seen: dict[str | None, Outcome] = {}
+        self._best_times: dict[float, float] = {}
+        self.remember(self.baselines.outcomes.values())
+
+    def remember(self, outcomes: Iterable[Outcome]) -> None:
+        """Take these as measured, so that their code is not run again."""
+        for outcome in (outcome for outcome in outcomes if outcome.code):
+            self._seen[outcome.code] = outcome
+            if (seconds := outcome.metrics.get(Objective.TIME)) is not None:
+                size = self._rank(outcome.metrics[Objective.SIZE])
+                self._best_times[size] = min(seconds, self._best_times.get(size, seconds))
 
     def evaluate(
         self, candidates: Sequence[Candidate], while_compiling: Callable[[], None] | None = None
@@ -87,12 +100,12 @@ class Evaluator:
                 "a source or header changed meanwhile, or a header uses __TIME__"
             )
 
-    def confirm(self, winner: Binary) -> Confirmation:
-        """Compare with the best level, on runs that chose neither. Raises `Failure`."""
-        if self.objective is Objective.SIZE:
-            return Confirmation.exact(self.baselines.value, winner.code.size)
-        pairs = affordable_pairs(self._sampler)
-        baseline = self.baselines.binary.path
+    def confirm(
+        self, winner: Binary, level: Level | None = None, pairs: int | None = None
+    ) -> Confirmation:
+        """Time it against a level (the best), on runs that chose neither. Raises `Failure`."""
+        pairs = pairs or affordable_pairs(self._sampler)
+        baseline = self.baselines.binaries[level or self.baselines.best].path
         with self.bench.quiet.timing():
             return confirm(self._time_pair, baseline, winner.path, pairs, self.builder.folder)
 
@@ -125,19 +138,27 @@ class Evaluator:
         return entrant.baseline_samples[0], entrant.samples[0]
 
     def _measure(self, binaries: Sequence[Binary]) -> None:
-        measure = self._time if self.objective is Objective.TIME else self._check
-        for binary, outcome in zip(binaries, measure(binaries), strict=True):
-            self._seen[binary.code.identity] = outcome
+        measure = self._time if Objective.TIME in self.objectives else self._check
+        self.remember(measure(binaries))
+        for binary in binaries:
             binary.path.unlink()
 
     def _time(self, binaries: Sequence[Binary]) -> list[Outcome]:
-        paths, baselines = [binary.path for binary in binaries], self.baselines
+        pacer, seconds = self.baselines.pacer
+        best = max(self._time_to_beat(binary) for binary in binaries) / seconds
         rounds = self._sampler.affordable(3, least=3, most=9, seconds=3)
         with self.bench.quiet.timing():
-            entrants = race(self._sampler, baselines.binary.path, paths, rounds, self._best_ratio)
-        self._best_ratio = min(self._best_ratio, *(entrant.ratio for entrant in entrants))
+            entrants = race(self._sampler, pacer.path, [b.path for b in binaries], rounds, best)
         pairs = zip(binaries, entrants, strict=True)
-        return [timed_outcome(binary, entrant, baselines.value) for binary, entrant in pairs]
+        return [timed_outcome(binary, entrant, seconds) for binary, entrant in pairs]
+
+    def _time_to_beat(self, binary: Binary) -> float:
+        """Where size counts too, a binary competes only with those that are no larger."""
+        own = self._rank(binary.code.size)
+        return min((time for size, time in self._best_times.items() if size <= own), default=inf)
+
+    def _rank(self, size: float) -> float:
+        return size if Objective.SIZE in self.objectives else 0
 
     def _check(self, binaries: Sequence[Binary]) -> list[Outcome]:
         results = self._run_once(binaries)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -31,7 +31,8 @@ class Outcome:
     """One build's status and, if that is `ok`, its metrics in seconds and bytes.
 
     `code` identifies the machine code, and `duplicate` says that it had been measured before.
-    `samples` are raw seconds; `baseline_samples` were interleaved with them.
+    `samples` are raw seconds; `baseline_samples` were interleaved with them. The outcome of
+    several programs has each one's in `parts`.
     """
 
     status: Status
@@ -41,13 +42,24 @@ class Outcome:
     duplicate: bool = False
     samples: tuple[float, ...] = ()
     baseline_samples: tuple[float, ...] = ()
+    parts: Mapping[str, Outcome] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:
         return self.status is Status.OK
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"status": str(self.status)}
+        parts = {program: part.to_json() for program, part in self.parts.items()}
+        return {
+            "status": str(self.status),
+            "metrics": dict(self.metrics),
+            "message": self.message,
+            "code": self.code,
+            "duplicate": self.duplicate,
+            "samples": list(self.samples),
+            "baseline_samples": list(self.baseline_samples),
+            **({"parts": parts} if parts else {}),
+        }
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Outcome:
@@ -59,6 +71,7 @@ class Outcome:
             data["duplicate"],
             tuple(data["samples"]),
             tuple(data["baseline_samples"]),
+            {program: cls.from_json(part) for program, part in data.get("parts", {}).items()},
         )
 
 

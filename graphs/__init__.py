@@ -3,5 +3,6 @@
 from .candidate import OPTIMISING_LEVELS, Candidate, Level
 from .graph import PhaseGraph
 from .phase import Phase, PhaseOrder
+from .roots import Root
 
-__all__ = ["OPTIMISING_LEVELS", "Candidate", "Level", "Phase", "PhaseGraph", "PhaseOrder"]
+__all__ = ["OPTIMISING_LEVELS", "Candidate", "Level", "Phase", "PhaseGraph", "PhaseOrder", "Root"]

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate, pairwise
+from math import fsum
 from random import Random
 from typing import TYPE_CHECKING
 
@@ -13,59 +16,101 @@ from .phase import PhaseOrder
 if TYPE_CHECKING:
     import networkx as nx
 
+Pair = tuple[str, str]
+
 
 class PhaseGraph:
     """Which phase follows which, and how often. Do not change it once made.
 
-    `digraph` has a node for each phase name, with its `occurrences` and `starts` in the seed
-    orders. An edge has the `count` of its pair, and a `weight`: its share of its source's counts.
+    `occurrences` and `starts` count each phase in the seed orders, and at their heads. `counts`
+    has each adjacent pair. An edge's weight is its share of the counts that leave its source.
+    `digraph` holds all four as networkx attributes.
     """
 
-    def __init__(self, digraph: nx.DiGraph[str]) -> None:
-        self.digraph = digraph.copy()
-        self._successors: dict[str, dict[str, float]] = {}
-        for source in self.digraph:
-            edges = sorted(self.digraph[source].items(), key=lambda e: (e[1]["count"], e[0]))
-            total = sum(edge["count"] for _, edge in edges)
-            for _, edge in edges:
-                edge["weight"] = edge["count"] / total
-            self._successors[source] = {target: edge["weight"] for target, edge in edges}
+    def __init__(
+        self,
+        counts: Mapping[Pair, float],
+        occurrences: Mapping[str, float] | None = None,
+        starts: Mapping[str, float] | None = None,
+    ) -> None:
+        self.counts = {pair: count for pair, count in counts.items() if count > 0}
+        self.starts = {name: count for name, count in (starts or {}).items() if count > 0}
+        self.occurrences = dict(occurrences or {})
+        for name in (*self.starts, *(name for pair in self.counts for name in pair)):
+            self.occurrences.setdefault(name, 0)
+        self.phases = list(self.occurrences)
+        leaving: dict[str, dict[str, float]] = defaultdict(dict)
+        for (source, target), count in sorted(self.counts.items(), key=lambda e: (e[1], e[0])):
+            leaving[source][target] = count
+        self._successors = {source: _shares(targets) for source, targets in leaving.items()}
 
     @classmethod
     def from_orders(cls, orders: Iterable[PhaseOrder]) -> PhaseGraph:
         """Count the adjacent pairs of `orders`."""
+        counts: Counter[Pair] = Counter()
+        occurrences: Counter[str] = Counter()
+        starts: Counter[str] = Counter()
+        for names in (order.names for order in orders):
+            counts.update(pairwise(names))
+            occurrences.update(names)
+            starts.update(names[:1])
+        return cls(counts, occurrences, starts)
+
+    @classmethod
+    def merged(cls, graphs: Sequence[PhaseGraph], weights: Sequence[float]) -> PhaseGraph:
+        """Add up the graphs' counts, each times its weight."""
+        counts: dict[Pair, float] = defaultdict(int)
+        occurrences: dict[str, float] = defaultdict(int)
+        starts: dict[str, float] = defaultdict(int)
+        for graph, weight in zip(graphs, weights, strict=True):
+            for pair, count in graph.counts.items():
+                counts[pair] += weight * count
+            for name in graph.phases if weight else ():
+                occurrences[name] += weight * graph.occurrences[name]
+                starts[name] += weight * graph.starts.get(name, 0)
+        return cls(counts, occurrences, starts)
+
+    def extended(self, counts: Mapping[Pair, float]) -> PhaseGraph:
+        """This graph with `counts` added to its edges, and any nodes that they need."""
+        return self.merged([self, PhaseGraph(counts)], [1, 1])
+
+    def renamed(self, names: Mapping[str, str]) -> PhaseGraph:
+        """With the new name of each phase. Phases that come to share one are merged."""
+        counts: dict[Pair, float] = defaultdict(int)
+        occurrences: dict[str, float] = defaultdict(int)
+        starts: dict[str, float] = defaultdict(int)
+        for (source, target), count in self.counts.items():
+            counts[names[source], names[target]] += count
+        for old in self.phases:
+            occurrences[names[old]] += self.occurrences[old]
+            starts[names[old]] += self.starts.get(old, 0)
+        return PhaseGraph(counts, occurrences, starts)
+
+    def without(self, names: Iterable[str]) -> PhaseGraph:
+        """Remove phases and bridge the gaps: walks go on as if they had passed through them."""
+        leaving = {name: dict[str, float]() for name in self.phases}
+        for (source, target), count in self.counts.items():
+            leaving[source][target] = count
+        starts, gone = dict(self.starts), set(names)
+        for name in (name for name in self.phases if name in gone):
+            onward = _shares({k: v for k, v in leaving.pop(name).items() if k != name})
+            for targets in (starts, *leaving.values()):
+                if count := targets.pop(name, 0):
+                    for target, share in onward.items():
+                        targets[target] = targets.get(target, 0) + count * share
+        counts = {(a, b): count for a, targets in leaving.items() for b, count in targets.items()}
+        return PhaseGraph(counts, {name: self.occurrences[name] for name in leaving}, starts)
+
+    @cached_property
+    def digraph(self) -> nx.DiGraph[str]:
         import networkx as nx  # here, so that --help does not wait for it
 
         digraph: nx.DiGraph[str] = nx.DiGraph()
-        for order in orders:
-            for position, name in enumerate(order.names):
-                _add_node(digraph, name)
-                digraph.nodes[name]["occurrences"] += 1
-                digraph.nodes[name]["starts"] += position == 0
-            for source, target in pairwise(order.names):
-                _add_count(digraph, source, target, 1)
-        return cls(digraph)
-
-    def extended(self, counts: Mapping[tuple[str, str], float]) -> PhaseGraph:
-        """This graph with `counts` added to its edges, and any nodes that they need."""
-        digraph = self.digraph.copy()
-        for (source, target), count in counts.items():
-            _add_count(digraph, source, target, count)
-        return PhaseGraph(digraph)
-
-    def without(self, names: Iterable[str]) -> PhaseGraph:
-        digraph = self.digraph.copy()
-        digraph.remove_nodes_from(names)
-        return PhaseGraph(digraph)
-
-    @property
-    def phases(self) -> list[str]:
-        return list(self.digraph)
-
-    @property
-    def starts(self) -> dict[str, int]:
-        """The phases that start a seed order, and how many each starts."""
-        return {name: data["starts"] for name, data in self.digraph.nodes.items() if data["starts"]}
+        for name, occurrences in self.occurrences.items():
+            digraph.add_node(name, occurrences=occurrences, starts=self.starts.get(name, 0))
+        for (source, target), count in self.counts.items():
+            digraph.add_edge(source, target, count=count, weight=self.weight(source, target))
+        return digraph
 
     def successors(self, source: str) -> Mapping[str, float]:
         """The weights of the edges that leave `source`, ascending."""
@@ -84,21 +129,12 @@ class PhaseGraph:
 
     def walk(self, root: str, length: int, rng: Random) -> Sequence[str]:
         """Up to `length` names, starting with `root`. A dead end stops it early."""
-        names: list[str] = []
-        name: str | None = root
-        while name is not None and len(names) < length:
+        names = [root][:length]
+        while len(names) < length and (name := self.step(names[-1], rng.random())):
             names.append(name)
-            name = self.step(name, rng.random())
         return names
 
 
-def _add_node(digraph: nx.DiGraph[str], name: str) -> None:
-    if name not in digraph:
-        digraph.add_node(name, occurrences=0, starts=0)
-
-
-def _add_count(digraph: nx.DiGraph[str], source: str, target: str, count: float) -> None:
-    _add_node(digraph, source)
-    _add_node(digraph, target)
-    before = digraph.get_edge_data(source, target, {"count": 0})["count"]
-    digraph.add_edge(source, target, count=before + count)
+def _shares(counts: Mapping[str, float]) -> dict[str, float]:
+    total = fsum(counts.values())
+    return {name: count / total for name, count in counts.items()}

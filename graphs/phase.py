@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import overload
 
 _PHASE = re.compile(r"((?:require|invalidate)<[\w-]+>|\w[\w.-]*)(?:<([^<>(),\s]*)>)?")
@@ -17,13 +18,14 @@ class Phase:
     name: str
     parameters: tuple[str, ...] = ()
 
-    @classmethod
-    def parse(cls, text: str) -> Phase:
+    @staticmethod
+    @lru_cache(maxsize=4096)  # a stored study has a million uses of a hundred phases
+    def parse(text: str) -> Phase:
         """Read `name` or `name<parameter;parameter>`."""
         match = _PHASE.fullmatch(text)
         if not match:
             raise ValueError(f"{text!r} is not a phase: write name or name<parameter;parameter>")
-        return cls(match[1], tuple(filter(None, (match[2] or "").split(";"))))
+        return Phase(match[1], tuple(filter(None, (match[2] or "").split(";"))))
 
     def __str__(self) -> str:
         return f"{self.name}<{';'.join(self.parameters)}>" if self.parameters else self.name

@@ -11,7 +11,7 @@ def cross_at_shared_phase(
 ) -> tuple[Candidate, Candidate]:
     """Swap the tails at a phase that both have, so each child is still a path in the graph.
 
-    Each child keeps the settings of its head, and is cut to the space's length. Orders with
+    Each child keeps the settings of its head, and is repaired if it breaks a rule. Orders with
     no phase in common come back as they are.
     """
     ours, theirs = a.order.names, b.order.names
@@ -23,4 +23,4 @@ def cross_at_shared_phase(
     matches = (j for j, name in enumerate(theirs) if name == ours[i])
     j = min(matches, key=lambda j: abs(j / len(theirs) - i / len(ours)))
     first, second = a.order[:i] + b.order[j:], b.order[:j] + a.order[i:]
-    return a.with_order(first[: space.max_length]), b.with_order(second[: space.max_length])
+    return space.repair(a.with_order(first), rng), space.repair(b.with_order(second), rng)

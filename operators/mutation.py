@@ -1,4 +1,7 @@
-"""Small changes to a candidate. Those that add phases follow the graph."""
+"""Small changes to a candidate. Those that add phases follow the graph.
+
+`mutate` is the operator: it makes several of the changes and then repairs the result.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -12,7 +15,7 @@ Mutation = Callable[[Candidate, SearchSpace, Random], Candidate]
 
 # Gives a pair that the graph has never seen a small chance.
 _EPSILON = 0.002
-_ANOTHER_MUTATION = 0.85
+MEAN_MUTATIONS = 7.0
 _LONGEST_WALK, _LONGEST_DELETION, _LONGEST_REPEAT = 4, 6, 16
 
 
@@ -70,7 +73,7 @@ def change_parameters(candidate: Candidate, space: SearchSpace, rng: Random) -> 
 
 def change_setting(candidate: Candidate, space: SearchSpace, rng: Random) -> Candidate:
     """Take the front-end level, code-generation level or options of a seed. Keeps the order."""
-    seed = rng.choice(space.seeds)
+    seed = rng.choice(space.seeds or space.bases)
     return rng.choice(
         (
             replace(candidate, frontend=seed.frontend),
@@ -91,15 +94,21 @@ MUTATIONS: Mapping[Mutation, float] = {
 }
 
 
-def mutate(candidate: Candidate, space: SearchSpace, rng: Random) -> Candidate:
-    """Apply one or more of `MUTATIONS`, as most single ones leave the code as it was."""
+def mutate(
+    candidate: Candidate,
+    space: SearchSpace,
+    rng: Random,
+    weights: Mapping[Mutation, float] = MUTATIONS,
+    mean: float = MEAN_MUTATIONS,
+) -> Candidate:
+    """Apply `mean` mutations on average, as most single ones leave the code as it was."""
     while True:
-        [mutation] = rng.choices(list(MUTATIONS), list(MUTATIONS.values()))
+        [mutation] = rng.choices(list(weights), list(weights.values()))
         candidate = mutation(candidate, space, rng)
-        while len(candidate.order) > space.max_length:
+        while len(candidate.order) > space.rules.max_length:
             candidate = delete_run(candidate, space, rng)
-        if rng.random() >= _ANOTHER_MUTATION:
-            return candidate
+        if rng.random() * mean < 1:
+            return space.repair(candidate, rng)
 
 
 def _fit(graph: PhaseGraph, before: str, name: str, after: str) -> float:

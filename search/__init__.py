@@ -1,6 +1,5 @@
 """Search strategies, behind one ask/tell protocol."""
 
-from .protocol import Feedback, Proposal, Strategy
-from .registry import STRATEGIES
+from .protocol import Feedback, Proposal, Strategy, Task
 
-__all__ = ["STRATEGIES", "Feedback", "Proposal", "Strategy"]
+__all__ = ["Feedback", "Proposal", "Strategy", "Task"]

@@ -1,36 +1,56 @@
 """What a study and a strategy say to each other."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from ..graphs import Candidate
+from ..operators import SearchSpace
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """What a strategy is made from. `trials` is the budget that the study began with, if any."""
+
+    space: SearchSpace
+    seed: int = 0
+    objectives: int = 1
+    trials: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
+    """`note` is JSON of the strategy's own. It is stored with the trial, and told back."""
+
     id: int
     candidate: Candidate
+    note: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Feedback:
-    """`values` has one number to minimise for each objective, or is None if the candidate failed.
+    """`values` has a number to minimise for each objective, or is None if the candidate failed.
 
-    Candidates with equal `code` gave the same machine code.
+    The best standard level scores 1. Candidates with equal `code` gave the same machine code.
     """
 
-    id: int
+    proposal: Proposal
     values: tuple[float, ...] | None
     code: str | None = None
 
 
 class Strategy(Protocol):
-    """Proposes candidates. It knows nothing of LLVM, storage or where binaries run.
+    """Proposes candidates of its task's space. It knows nothing of LLVM, storage or targets.
 
     A study calls `ask`, then `tell` with feedback on those proposals in their order, and so on.
-    The last proposals of a study may never be told. The same seed and feedback must give the same
-    proposals, so a strategy takes no randomness from elsewhere, and leaves the global state alone.
+    The last proposals of a study may never be told.
+
+    To resume, a study makes the strategy anew, and asks and tells again what it has stored. So
+    the same task and feedback must give the same proposals: take no randomness but from the
+    task's seed, and leave the global state alone. If they differ, the stored ones are told.
+
+    A strategy whose `ask` leaves no trace may set the attribute `learns_only_from_tell` to True.
+    It then resumes without being asked again.
     """
 
     def ask(self, count: int) -> list[Proposal]:
@@ -38,3 +58,8 @@ class Strategy(Protocol):
         ...
 
     def tell(self, feedback: Sequence[Feedback]) -> None: ...
+
+
+StrategyFactory = Callable[..., Strategy]
+"""Takes a `Task`. Its keyword-only parameters are the strategy's settings, checked by their
+annotations. It raises ValueError for a task or settings that it cannot work with."""

@@ -1,1 +1,47 @@
-"""Run, store and report studies, and the command line."""
+"""Run, resume and read studies.
+
+Each name is imported when first used, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..evaluator.errors import InputError, MachineError, PhasewrightError
+    from .api import build, evaluate, list_studies, load, resume, run, tune
+    from .frames import Study
+    from .graph_building import build_graph, merge_graphs
+    from .graph_files import load_graph, save_graph
+    from .progress import Watcher
+else:
+
+    def __getattr__(name: str) -> Any:
+        for module in _HOMES if name in __all__ else ():
+            if found := getattr(import_module(module, __name__), name, None):
+                return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+_HOMES = ("..evaluator.errors", ".graph_files", ".graph_building", ".api")
+
+__all__ = [
+    "InputError",
+    "MachineError",
+    "PhasewrightError",
+    "Study",
+    "Watcher",
+    "build",
+    "build_graph",
+    "evaluate",
+    "list_studies",
+    "load",
+    "load_graph",
+    "merge_graphs",
+    "resume",
+    "run",
+    "save_graph",
+    "tune",
+]

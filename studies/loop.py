@@ -1,17 +1,21 @@
-"""The search of one program: ask, evaluate, store, tell."""
+"""One search: ask, evaluate, store, tell."""
 
+import json
 import time
 from collections import deque
 from collections.abc import Sequence
+from itertools import groupby
 
-from ..evaluator.evaluator import Evaluator
-from ..evaluator.llvm.catalogue import Catalogue
+from ..evaluator.errors import InputError
+from ..evaluator.suite import Suite
 from ..operators import SearchSpace
-from ..search import STRATEGIES, Feedback, Proposal
+from ..search import Feedback, Proposal, Strategy
+from ..search.resuming import catch_up
 from .interrupts import uninterrupted
 from .progress import Watcher
-from .results import Tally, Trial
+from .results import Stop, Tally, Trial
 from .settings import Settings
+from .spending import Spending
 from .storage import Record
 
 # Storing takes a core for some milliseconds, so it may not overlap a timing, but it may overlap
@@ -19,73 +23,113 @@ from .storage import Record
 _HOLD_SECONDS = 0.25
 
 
-def search_space(catalogue: Catalogue, risky: bool = False) -> SearchSpace:
-    variants = catalogue.variants(risky)
-    appeal = {name: catalogue.appeal(name) for name in variants}
-    seeds = list(catalogue.levels.values())
-    return SearchSpace(catalogue.extended_graph(risky), seeds, variants, appeal)
-
-
 class Search:
-    """`trials` holds what has been stored so far, also after an interruption."""
+    """It carries on from the `stored` trials. `trials` has all that are stored, at any moment."""
 
     def __init__(
-        self, evaluator: Evaluator, settings: Settings, record: Record, watcher: Watcher
+        self,
+        suite: Suite,
+        space: SearchSpace,
+        settings: Settings,
+        record: Record,
+        stored: Sequence[Trial],
+        watcher: Watcher,
     ) -> None:
-        self.evaluator = evaluator
-        self.trials: list[Trial] = []
+        self.suite = suite
+        self.space = space
+        self.trials = list(stored)
         self._unstored: deque[Trial] = deque()
         self._settings = settings
         self._record = record
         self._watcher = watcher
-        self._best = evaluator.baselines.value
-        self._started = time.monotonic()
+        self._baselines = {objective: suite.baseline(objective) for objective in suite.objectives}
+        self._best = 1.0
+        self._spending = Spending(settings.budget)
 
-    def run(self) -> Tally:
-        settings, recipe = self._settings, self.evaluator.builder.recipe
-        space = search_space(recipe.catalogue, settings.risky).without(recipe.backend.forbidden)
-        strategy = STRATEGIES[settings.strategy](space, settings.seed)
+    def run(self, strategy: Strategy) -> Tally:
+        settings = self._settings
+        told, proposals = self._resume(strategy)
+        batch = self.trials[-1].batch + (not told) if self.trials else 0
         try:
             # Always a whole batch, so that the budget has no say in what is proposed.
-            while self._spent(self._ended) < 1 and (proposals := strategy.ask(settings.batch)):
-                left = settings.trials - self._ended if settings.trials else None
-                strategy.tell(self._try(proposals[:left]))
+            while not (stop := self._spending.stop):
+                if not (proposals := proposals or strategy.ask(settings.batch)):
+                    break
+                self._check(proposals)
+                told += self._try(proposals[: self._spending.trials_left], batch)
+                if stop := self._spending.stop:
+                    break
+                strategy.tell(told)
+                told, proposals, batch = [], [], batch + 1
         finally:
             self._store()
-        return Tally.of(self.trials, time.monotonic() - self._started)
+        return Tally.of(self.trials, settings.budget, stop or Stop.EXHAUSTED)
+
+    def _resume(self, strategy: Strategy) -> tuple[list[Feedback], list[Proposal]]:
+        self.suite.remember([trial.outcome for trial in self.trials])
+        grouped = groupby(self.trials, lambda trial: trial.batch)
+        batches = [list(map(self._feedback, trials)) for _, trials in grouped]
+        cut = catch_up(strategy, batches, self._settings.batch)
+        self._spending = Spending(self._settings.budget, self._elapsed)
+        for feedback in (feedback for batch in batches for feedback in batch):
+            self._count(feedback)
+        return cut
 
     @property
-    def _ended(self) -> int:
-        return len(self.trials) + len(self._unstored)
+    def _elapsed(self) -> float:
+        return self.trials[-1].elapsed if self.trials else 0.0
 
-    def _try(self, proposals: Sequence[Proposal]) -> list[Feedback]:
-        candidates = [proposal.candidate for proposal in proposals]
-        outcomes = self.evaluator.evaluate(candidates, while_compiling=self._store)
-        hold_until = time.monotonic() + _HOLD_SECONDS
-        feedback = []
-        for proposal, outcome in zip(proposals, outcomes, strict=True):
-            self._unstored.append(Trial(proposal.candidate, outcome))
+    def _check(self, proposals: Sequence[Proposal]) -> None:
+        """A plug-in may be at fault."""
+        if len(proposals) > self._settings.batch:
+            raise InputError(
+                f"the strategy gave over the {self._settings.batch} proposals asked for"
+            )
+        for proposal in proposals:
+            if objection := self.space.objection(proposal.candidate.order):
+                raise InputError(
+                    f"the strategy proposed an order outside the search space: {objection}. "
+                    "task.space.repair brings an order inside."
+                )
+            try:
+                json.dumps([proposal.id, dict(proposal.note)], allow_nan=False)
+            except (TypeError, ValueError) as error:
+                raise InputError(f"the strategy's id or note is not JSON: {error}") from None
+
+    def _try(self, proposals: Sequence[Proposal], batch: int) -> list[Feedback]:
+        candidates = [self.space.expand(proposal.candidate) for proposal in proposals]
+        outcomes = self.suite.evaluate(candidates, while_compiling=self._store)
+        feedback: list[Feedback] = []
+        for proposal, candidate, outcome in zip(proposals, candidates, outcomes, strict=True):
+            if not feedback:
+                hold_until = time.monotonic() + _HOLD_SECONDS
+            trial = Trial(proposal, candidate, outcome, batch, self._spending.elapsed)
+            self._unstored.append(trial)
+            feedback.append(self._feedback(trial))
+            self._count(feedback[-1])
             if time.monotonic() > hold_until:
                 self._store()
-            values = (outcome.metrics[self._settings.objective],) if outcome.ok else None
-            feedback.append(Feedback(proposal.id, values, outcome.code))
-            if self._spent(self._ended) >= 1:
+            if self._spending.stop:
                 break
         return feedback
 
-    def _store(self) -> None:
-        while self._unstored:
-            with uninterrupted():
-                self._record.add(self._unstored[0])
-                self.trials.append(self._unstored.popleft())
-            value = self.trials[-1].outcome.metrics.get(self._settings.objective, self._best)
-            self._best = min(self._best, value)
-            count, speedup = len(self.trials), self.evaluator.baselines.value / self._best
-            self._watcher.trial(self.evaluator.program.name, count, self._spent(count), speedup)
+    def _feedback(self, trial: Trial) -> Feedback:
+        outcome = trial.outcome
+        ratios = (outcome.metrics[objective] / best for objective, best in self._baselines.items())
+        return Feedback(trial.proposal, tuple(ratios) if outcome.ok else None, outcome.code)
 
-    def _spent(self, trials: int) -> float:
-        """The share of the budget that is gone."""
-        settings = self._settings
-        by_trials = trials / settings.trials if settings.trials else 0
-        by_time = (time.monotonic() - self._started) / settings.seconds if settings.seconds else 0
-        return min(1.0, max(by_trials, by_time))
+    def _count(self, feedback: Feedback) -> None:
+        self._spending.add(feedback.values)
+        if feedback.values:
+            self._best = min(self._best, feedback.values[0])
+
+    def _store(self) -> None:
+        if not self._unstored:
+            return
+        with uninterrupted():
+            # Taken first: after a failed write, a second try might store one twice, or leave a gap.
+            waiting, self._unstored = self._unstored, deque()
+            for trial in waiting:
+                self._record.add(trial, trial.elapsed - self._elapsed)
+                self.trials.append(trial)
+        self._watcher.trial(self.suite.name, len(self.trials), self._spending.share, 1 / self._best)

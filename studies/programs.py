@@ -3,9 +3,10 @@
 import logging
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ..evaluator.builder import Builder
 from ..evaluator.errors import InputError, suggestion
@@ -15,6 +16,8 @@ from ..evaluator.program import SOURCE_SUFFIXES, Limits, Program, user_path
 from ..evaluator.workbench import Workbench
 from ..graphs import Level
 from ..polybench import bundled_program, find_tree, kernel_names, tree_kernels, tree_program
+from .mistakes import about
+from .naming import numbered
 from .settings import Inputs
 
 log = logging.getLogger(__name__)
@@ -35,11 +38,13 @@ class Resolved:
 def resolve(inputs: Inputs) -> list[Resolved]:
     """A program for each kernel and each file. This needs no toolchain; `combine` comes next."""
     cflags = usable_flags(inputs.cflags) + _stopped_clock(inputs)
-    inputs = replace(inputs, cflags=cflags, ldflags=usable_flags(inputs.ldflags))
+    inputs = inputs.model_copy(update={"cflags": cflags, "ldflags": usable_flags(inputs.ldflags)})
     found: dict[tuple[Path, ...], Resolved] = {}
     for word in inputs.programs:
-        for program, bundled in _programs(word, inputs):
-            own = replace(inputs, programs=(program.name if bundled else str(program.sources[0]),))
+        with about("programs"):
+            programs = list(_programs(word, inputs))
+        for program, bundled in programs:
+            own = _naming(inputs, [program.name] if bundled else program.sources)
             found.setdefault(program.sources, Resolved(_configured(program, own), own, bundled))
     for each in found.values():
         each.program.check_files()
@@ -57,20 +62,36 @@ def combine(resolved: Sequence[Resolved], bench: Workbench) -> list[Resolved]:
             f"(those with a main function: {names})"
         )
     if len(mains) < len(files):
-        sources = tuple(each.program.sources[0] for each in files)
-        inputs = replace(mains[0].inputs, programs=tuple(map(str, sources)))
-        whole = Resolved(replace(mains[0].program, sources=sources), inputs)
-        resolved = [*(each for each in resolved if each not in files), whole]
+        resolved = [*(each for each in resolved if each not in files), _whole(mains[0], files)]
     named: dict[str, Resolved] = {}
     for each in resolved:
-        name = unused_name(each.program.name, list(named))
+        name = next(name for name in numbered(each.program.name) if name not in named)
         named[name] = replace(each, program=replace(each.program, name=name))
     return list(named.values())
 
 
-def unused_name(wanted: str, taken: Sequence[str]) -> str:
-    numbered = (f"{wanted}-{number}" for number in range(2, len(taken) + 3))
-    return next(name for name in (wanted, *numbered) if name not in taken)
+def recall(name: str, member: Mapping[str, Any], folder: str) -> Resolved:
+    """A program of a stored study. If its `folder` is gone, it is looked for in the current one."""
+    here = {"folder": folder if Path(folder).is_dir() else None}
+    files = resolve(Inputs.read(member["inputs"] | here))
+    whole = _whole(files[0], files) if len(files) > 1 else files[0]
+    return replace(whole, program=replace(whole.program, name=name))
+
+
+def _whole(main: Resolved, files: Sequence[Resolved]) -> Resolved:
+    sources = tuple(each.program.sources[0] for each in files)
+    return Resolved(replace(main.program, sources=sources), _naming(main.inputs, sources))
+
+
+def _naming(inputs: Inputs, programs: Sequence[str | Path]) -> Inputs:
+    """Paths are kept relative where they can be, so that a study can move with its folder."""
+    words = (
+        f"./{each.relative_to(inputs.folder)}"
+        if isinstance(each, Path) and each.is_relative_to(inputs.folder)
+        else str(each)
+        for each in programs
+    )
+    return inputs.model_copy(update={"programs": tuple(words)})
 
 
 def _programs(word: str, inputs: Inputs) -> Iterator[tuple[Program, bool]]:

@@ -1,20 +1,28 @@
-"""The facts that a result depends on, stored beside it."""
+"""The facts that a study depends on, and what has changed in them since."""
 
+import os
 import platform
 import re
-from datetime import UTC, datetime
-from hashlib import sha256
-from importlib.metadata import version
+from collections.abc import Iterator, Mapping
+from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
 from ..evaluator.llvm.toolchain import Toolchain
-from ..evaluator.program import Program
+from ..evaluator.outcome import Objective
+from ..evaluator.program import Program, user_path
 from ..evaluator.workbench import available_cores
+from .graph_files import BUILT_IN, read_graph
+from .settings import Settings
 
 
-def source_hashes(program: Program) -> list[str]:
-    return [sha256(source.read_bytes()).hexdigest() for source in program.sources]
+def file_hashes(program: Program) -> list[str]:
+    """Of its sources, and then its standard input. Headers show in the code that they give."""
+    hashes = []
+    for path in _files(program):
+        with path.open("rb") as file:
+            hashes.append(file_digest(file, "sha256").hexdigest())
+    return hashes
 
 
 def machine_facts() -> dict[str, Any]:
@@ -27,11 +35,50 @@ def machine_facts() -> dict[str, Any]:
     }
 
 
-def provenance(program: Program, toolchain: Toolchain) -> dict[str, Any]:
-    return {
-        "version": version("phasewright"),
-        "started": datetime.now(UTC).isoformat(timespec="seconds"),
-        "sources": source_hashes(program),
-        "llvm": toolchain.to_json(),
-        "machine": machine_facts(),
-    }
+def graph_facts(settings: Settings) -> dict[str, Any] | None:
+    """Of the user's graph, if its file is there. How the file is laid out makes no difference."""
+    if settings.graph in BUILT_IN or not user_path(settings.graph, settings.folder).exists():
+        return None
+    graph = read_graph(settings.graph, settings.folder)
+    tables = graph.counts, graph.occurrences, graph.starts
+    content = repr([sorted((key, float(n)) for key, n in table.items()) for table in tables])
+    sizes = {"phases": len(graph.phases), "edges": len(graph.counts)}
+    return sizes | {"hash": sha256(content.encode()).hexdigest()}
+
+
+def stored_llvm(header: Mapping[str, Any]) -> str:
+    """The folder that the study used if it still has that version, or else the version."""
+    llvm = header["llvm"]
+    return str(llvm["bindir"] if Path(llvm["bindir"], "clang").exists() else llvm["version"])
+
+
+def changed_files(header: Mapping[str, Any], program: Program) -> Iterator[str]:
+    hashes = zip(_files(program), file_hashes(program), strict=True)
+    for path, now in hashes:
+        if now not in header["members"][program.name]["files"]:
+            kind = "source" if path in program.sources else "input"
+            yield f"the {kind} {os.path.relpath(path)} has changed"
+
+
+def changed_toolchain(header: Mapping[str, Any], toolchain: Toolchain) -> Iterator[str]:
+    before = header["llvm"]
+    if toolchain.version != before["version"]:
+        yield f"the toolchain was LLVM {before['version']}, and is now {toolchain.version}"
+    if toolchain.triple != before["triple"]:
+        yield f"the target was {before['triple']}, and is now {toolchain.triple}"
+
+
+def changed_setting(header: Mapping[str, Any], settings: Settings) -> Iterator[str]:
+    """The processor, which sizes do not depend on, and the graph."""
+    before, now = header["machine"]["cpu"], machine_facts()["cpu"]
+    if Objective.TIME in settings.objectives and before != now:
+        yield f"the target processor was {before}, and is now {now}"
+    old, new = header["graph"], graph_facts(settings)
+    if old and new and old != new:
+        was, has = ("{phases} phases and {edges} edges".format(**facts) for facts in (old, new))
+        how = "its weights differ" if was == has else f"it had {was}, and has {has}"
+        yield f"the graph {settings.graph} has changed: {how}"
+
+
+def _files(program: Program) -> list[Path]:
+    return [*program.sources, *filter(None, [program.stdin])]

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from statistics import geometric_mean, median
-from typing import Any
+from typing import Any, Self
 
 from ..evaluator.outcome import Objective, Outcome
 from ..evaluator.running.confirm import CONFIDENCE, Confirmation
 from ..graphs import Candidate, Level
+from ..search import Proposal
+from .settings import Budget
 
 
 class Verdict(StrEnum):
@@ -17,21 +19,47 @@ class Verdict(StrEnum):
     NO_IMPROVEMENT = "no-improvement"
 
 
+class Stop(StrEnum):
+    """Why a search ended."""
+
+    TRIALS = "trials"
+    TIME = "time"
+    PATIENCE = "patience"
+    EXHAUSTED = "exhausted"
+
+
 @dataclass(frozen=True, slots=True)
 class Trial:
+    """`candidate` is the proposal's, with any genes spelt out. `elapsed` is search time so far."""
+
+    proposal: Proposal
     candidate: Candidate
     outcome: Outcome
+    batch: int
+    elapsed: float
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """What a shared order does for one of its programs. It has a `speedup` once confirmed."""
+
+    metrics: Mapping[str, float]
+    code: str | None
+    speedup: float | None = None
+    interval: Sequence[float] | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Build:
-    """A build that a study delivers: a candidate, or the genome of the level that it stands for."""
+    """A build that a study delivers: a candidate, or the genome of the `level` that it is."""
 
     candidate: Candidate
     pipeline: str
     replay: Sequence[str]
     metrics: Mapping[str, float]
     code: str | None
+    level: Level | None = None
+    parts: Mapping[str, Part] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         return self.candidate.to_json() | {
@@ -39,36 +67,86 @@ class Build:
             "replay": list(self.replay),
             "metrics": dict(self.metrics),
             "code": self.code,
+            "level": self.level and str(self.level),
+            "parts": {program: asdict(part) for program, part in self.parts.items()},
         }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(
+            Candidate.from_json(data),
+            *(data["pipeline"], data["replay"], data["metrics"], data["code"]),
+            level=data["level"] and Level(data["level"]),
+            parts={program: Part(**part) for program, part in data["parts"].items()},
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """A confirmed build, with its speedup over each objective's best level."""
+
+    build: Build
+    confirmations: Mapping[Objective, Confirmation]
+
+    def to_json(self) -> dict[str, Any]:
+        found = {str(objective): asdict(each) for objective, each in self.confirmations.items()}
+        return self.build.to_json() | {"confirmations": found}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        found = data["confirmations"].items()
+        return cls(
+            Build.from_json(data), {Objective(k): Confirmation.from_json(v) for k, v in found}
+        )
 
 
 @dataclass(frozen=True, slots=True)
 class Tally:
-    """How a search spent its trials. `binaries` counts the distinct ones that it ran."""
+    """How a search spent its `budget`. `binaries` counts the distinct ones that it ran."""
 
     trials: int
     binaries: int
     statuses: Mapping[str, int]
     seconds: float
+    budget: Budget
+    stopped: Stop
 
     @classmethod
-    def of(cls, trials: Sequence[Trial], seconds: float) -> "Tally":
+    def of(cls, trials: Sequence[Trial], budget: Budget, stopped: Stop) -> Self:
         outcomes = [trial.outcome for trial in trials]
         binaries = sum(1 for outcome in outcomes if outcome.code and not outcome.duplicate)
-        return cls(len(trials), binaries, dict(Counter(str(o.status) for o in outcomes)), seconds)
+        statuses = dict(Counter(str(outcome.status) for outcome in outcomes))
+        seconds = trials[-1].elapsed if trials else 0.0
+        return cls(len(trials), binaries, statuses, seconds, budget, stopped)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"budget": self.budget.to_json(), "stopped": str(self.stopped)}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        counts = data["trials"], data["binaries"], data["statuses"], data["seconds"]
+        return cls(*counts, budget=Budget.read(data["budget"]), stopped=Stop(data["stopped"]))
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """`build` is the winner if `confirmation` says that it is better, and else the baseline."""
+    """`build` is the winner if `confirmation` says that it is better, and else the baseline.
+
+    All that is about the first of `objectives`. With several, `front` runs from fast to small.
+    """
 
     program: str
-    objective: Objective
+    objectives: Sequence[Objective]
     baseline: Level
     baselines: Mapping[Level, Outcome]
     build: Build
     confirmation: Confirmation | None
     tally: Tally
+    front: Sequence[Point] = ()
+
+    @property
+    def objective(self) -> Objective:
+        return self.objectives[0]
 
     @property
     def gain(self) -> Confirmation | None:
@@ -90,16 +168,31 @@ class Result:
         return {
             "program": self.program,
             "objective": str(self.objective),
+            "objectives": list(map(str, self.objectives)),
             "baseline": str(self.baseline),
             "verdict": str(self.verdict),
             "speedup": self.speedup,
             "interval": list(self.interval),
             "confidence": CONFIDENCE,
             **self.build.to_json(),
-            **asdict(self.tally),
+            **self.tally.to_json(),
             "baselines": levels_json(self.baselines),
             "confirmation": asdict(self.confirmation) if self.confirmation else None,
+            "front": [point.to_json() for point in self.front],
         }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(
+            data["program"],
+            tuple(map(Objective, data["objectives"])),
+            Level(data["baseline"]),
+            levels_from_json(data["baselines"]),
+            Build.from_json(data),
+            data["confirmation"] and Confirmation.from_json(data["confirmation"]),
+            Tally.from_json(data),
+            [Point.from_json(point) for point in data["front"]],
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,12 +211,16 @@ class Unconfirmed:
 
 @dataclass(frozen=True, slots=True)
 class StudyResult:
-    """`results` has the programs that were finished. `name` is None if nothing was stored."""
+    """`results` has the programs that were finished. `name` is None if nothing was stored.
+
+    `seconds` and `new_trials` are of this run alone.
+    """
 
     name: str | None
     results: Sequence[Result]
     trials: int
-    seconds: float
+    new_trials: int = 0
+    seconds: float = 0.0
     interrupted: bool = False
     best_so_far: Unconfirmed | None = None
 
@@ -138,6 +235,7 @@ class StudyResult:
         return {
             "study": self.name,
             "trials": self.trials,
+            "new_trials": self.new_trials,
             "seconds": self.seconds,
             **self.averages(),
             "interrupted": self.interrupted,
@@ -148,3 +246,7 @@ class StudyResult:
 
 def levels_json(outcomes: Mapping[Level, Outcome]) -> dict[str, dict[str, Any]]:
     return {str(level): outcome.to_json() for level, outcome in outcomes.items()}
+
+
+def levels_from_json(data: Mapping[str, Any]) -> dict[Level, Outcome]:
+    return {Level(level): Outcome.from_json(outcome) for level, outcome in data.items()}

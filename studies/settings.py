@@ -1,64 +1,192 @@
-"""What the user asked for. All of it is stored with the study."""
+"""What the user asks for. Flags, study files and Python all give these, under the same names."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+
+from ..evaluator.errors import suggestion
+from ..evaluator.llvm.parse import MOST_PHASES
 from ..evaluator.outcome import Objective
 from ..evaluator.program import Limits
+from ..graphs import OPTIMISING_LEVELS, Level
 from ..polybench import Dataset
+from . import spelling
+from .mistakes import validated
 
 DEFAULT_TRIALS = 300
+DEFAULT_STORAGE = "phasewright.db"
+_MOST_MEGABYTES = 2**30
+
+_Text = Annotated[str, BeforeValidator(spelling.text)]
+_Texts = Annotated[tuple[str, ...], BeforeValidator(spelling.several)]
+_Words = Annotated[tuple[str, ...], BeforeValidator(spelling.shell_words)]
+_Names = Annotated[tuple[str, ...], BeforeValidator(spelling.names)]
+_Seconds = Annotated[float, BeforeValidator(spelling.seconds)]
+_Count = Annotated[int, Field(ge=1)]
+_LIMITS = Limits()
 
 
-@dataclass(frozen=True, slots=True)
-class Inputs:
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> Self:
+        """Raises `SettingError`. A value of None counts as not given."""
+        return validated(cls, {key: value for key, value in given.items() if value is not None})
+
+    @classmethod
+    def of(cls, whole: BaseModel) -> Self:
+        """This part of all the settings."""
+        return cls.model_construct(**{name: getattr(whole, name) for name in cls.model_fields})
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+class Inputs(_Part):
     """`programs` are kernel names and paths, as on the command line. Paths start at `folder`."""
 
-    programs: tuple[str, ...]
-    dataset: Dataset = Dataset.SMALL
-    cflags: tuple[str, ...] = ()
-    ldflags: tuple[str, ...] = ()
-    args: tuple[str, ...] = ()
-    stdin: str | None = None
-    exit_status: int = 0
+    programs: Annotated[_Texts, Field(min_length=1)]
+    dataset: Annotated[Dataset, BeforeValidator(spelling.lower)] = Dataset.SMALL
+    cflags: _Words = ()
+    ldflags: _Words = ()
+    args: _Words = ()
+    stdin: _Text | None = None
+    exit_status: Annotated[int, Field(ge=0, le=255)] = 0
     strip_optnone: bool = False
-    folder: str = field(default_factory=lambda: str(Path.cwd()))
+    folder: _Text = Field(default_factory=lambda: str(Path.cwd()))
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
+    @field_validator("folder")
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Inputs":
-        fields: dict[str, Any] = {
-            k: tuple(v) if isinstance(v, list) else v for k, v in data.items()
-        }
-        fields["dataset"] = Dataset(data["dataset"])
-        return cls(**fields)
+    def _absolute(cls, folder: str) -> str:
+        return str(Path(folder).absolute())
 
 
-@dataclass(frozen=True, slots=True)
-class Settings:
-    """`trials` and `seconds` are budgets for each program; the first to run out ends its search.
+class Budget(_Part):
+    """For each program. The first to run out ends its search."""
 
-    `batch` proposals are outstanding at a time, so that a search does not depend on the cores.
-    """
+    trials: _Count | None = None
+    time: _Seconds | None = None
+    patience: _Count | None = None
+
+    @property
+    def given(self) -> bool:
+        return bool(self.trials or self.time or self.patience)
+
+
+class Measuring(Inputs):
+    """What it takes to evaluate an order. Caps are seconds and megabytes."""
+
+    objective: tuple[Objective, ...] = ()
+    llvm: _Text | None = None
+    compile_timeout: _Seconds | None = None
+    compile_memory: Annotated[int, Field(ge=400, le=_MOST_MEGABYTES)] | None = None
+    run_timeout: _Seconds | None = None
+    run_memory: Annotated[int, Field(ge=16, le=_MOST_MEGABYTES)] = _LIMITS.run_memory
+    output_limit: Annotated[int, Field(ge=1, le=_MOST_MEGABYTES)] = _LIMITS.output
+
+    @property
+    def objectives(self) -> tuple[Objective, ...]:
+        return self.objective or (Objective.TIME,)
+
+    @property
+    def limits(self) -> Limits:
+        compiling = self.compile_timeout, self.compile_memory
+        return Limits(*compiling, self.run_timeout, self.run_memory, self.output_limit)
+
+    @field_validator("objective", mode="before")
+    @classmethod
+    def _objective(cls, value: Any) -> list[str]:
+        return list(dict.fromkeys(name.lower() for name in spelling.names(value)))
+
+
+class Settings(Measuring, Budget):
+    """A whole study. `name`, `storage` and `jobs` say where it runs, and are not stored."""
 
     strategy: str = "auto"
-    objective: Objective = Objective.TIME
-    trials: int | None = DEFAULT_TRIALS
-    seconds: float | None = None
-    seed: int = 0
-    batch: int = 16
+    strategy_settings: dict[str, Any] = Field(default_factory=dict)
+    seed: Annotated[int, Field(ge=0)] = 0
+    batch: Annotated[int, Field(ge=1, le=10_000)] = 16
+    shared: bool = False
+
+    graph: _Text = "extended"
     risky: bool = False
-    limits: Limits = field(default_factory=Limits)
+    start: tuple[Level, ...] = OPTIMISING_LEVELS
+    phases: _Names = ()
+    include: _Names = ()
+    exclude: _Names = ()
+    genes: dict[str, _Names] = Field(default_factory=dict)
+    min_length: Annotated[int, Field(ge=0, le=MOST_PHASES)] = 0
+    max_length: Annotated[int, Field(ge=1, le=MOST_PHASES)] | None = None
+    max_distinct: _Count | None = None
+    max_repeats: _Count | None = None
+    avoid: Annotated[tuple[tuple[str, str], ...], BeforeValidator(spelling.pairs)] = ()
+    needs: dict[str, _Names] = Field(default_factory=dict)
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+    name: str | None = Field(None, exclude=True)
+    storage: _Text = Field(DEFAULT_STORAGE, exclude=True, repr=False)
+    jobs: Annotated[int, Field(ge=1, le=4096)] | None = Field(None, exclude=True)
 
+    @property
+    def objectives(self) -> tuple[Objective, ...]:
+        both = self.strategy.lower() == "nsga2" and not self.objective
+        return (Objective.TIME, Objective.SIZE) if both else super().objectives
+
+    @property
+    def budget(self) -> Budget:
+        budget = Budget.of(self)
+        return budget if budget.given else Budget(trials=DEFAULT_TRIALS)
+
+    @field_validator("strategy_settings", mode="before")
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Settings":
-        parsed = {"objective": Objective(data["objective"]), "limits": Limits(**data["limits"])}
-        fields: dict[str, Any] = {**data, **parsed}
-        return cls(**fields)
+    def _strategy_settings(cls, value: Any) -> dict[str, Any]:
+        return spelling.assignments(value, "population=24")
+
+    @field_validator("genes", mode="before")
+    @classmethod
+    def _genes(cls, value: Any) -> dict[str, Any]:
+        return spelling.assignments(value, "tidy=instcombine,simplifycfg", unnamed="g")
+
+    @field_validator("needs", mode="before")
+    @classmethod
+    def _needs(cls, value: Any) -> dict[str, Any]:
+        return spelling.assignments(value, "loop-versioning=licm")
+
+    @field_validator("start", mode="before")
+    @classmethod
+    def _start(cls, value: Any) -> list[Level]:
+        words = spelling.names(value)
+        return [] if [word.lower() for word in words] == ["none"] else read_levels(words)
+
+    @field_validator("name")
+    @classmethod
+    def _name(cls, name: str) -> str:
+        if not re.fullmatch(r"[^/\x00-\x1f\ud800-\udfff]{1,200}", name) or not name.strip():
+            raise ValueError("a study's name has 1 to 200 printable characters, and no '/'")
+        return name
+
+
+class Order(_Part):
+    """An order as the user typed it. Settings left out come from a level in it, or the defaults."""
+
+    passes: _Texts
+    frontend: (
+        Annotated[Level, BeforeValidator(lambda v: str(v).lstrip("-").capitalize())] | None
+    ) = None
+    codegen: Annotated[int, Field(ge=0, le=3)] | None = None
+    option: Annotated[dict[str, str], BeforeValidator(spelling.llvm_options)] = Field(
+        default_factory=dict
+    )
+
+
+def read_levels(words: list[str]) -> list[Level]:
+    """Any of -O1 to -Oz, with or without the dash, or `all`."""
+    known = {level.lower(): [level] for level in OPTIMISING_LEVELS} | {"all": [*OPTIMISING_LEVELS]}
+    for word in words:
+        if word.lstrip("-").lower() not in known:
+            hint = suggestion(word, OPTIMISING_LEVELS, cutoff=0.5)
+            raise ValueError(f"takes {', '.join(OPTIMISING_LEVELS)} or all, not '{word}'.{hint}")
+    return list(dict.fromkeys(lv for word in words for lv in known[word.lstrip("-").lower()]))

@@ -1,6 +1,6 @@
 """Evaluate one given order, outside any study."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,12 +10,11 @@ from ..evaluator.llvm.catalogue import load_catalogue
 from ..evaluator.llvm.parse import parse_candidate
 from ..evaluator.llvm.toolchain import find_toolchain
 from ..evaluator.outcome import Objective, Outcome
-from ..evaluator.program import Limits
 from ..evaluator.workbench import Workbench
 from ..graphs import Level
 from .programs import combine, resolve
 from .results import Build, levels_json
-from .settings import Inputs
+from .settings import Inputs, Measuring, Order
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,36 +36,24 @@ class Evaluation:
         }
 
 
-@dataclass(frozen=True, slots=True)
-class Order:
-    """An order as the user typed it. Settings left out come from a level in it, or the defaults."""
-
-    passes: str
-    frontend: Level | None = None
-    codegen: int | None = None
-    options: Sequence[tuple[str, str]] = ()
-
-
-def evaluate_order(
-    inputs: Inputs, order: Order, objective: Objective, limits: Limits, llvm: str | None = None
-) -> Evaluation:
-    programs = resolve(inputs)
-    catalogue = load_catalogue(find_toolchain(llvm))
-    candidate = parse_candidate(order.passes, catalogue)
+def evaluate_order(settings: Measuring, order: Order) -> Evaluation:
+    programs = resolve(Inputs.of(settings))
+    catalogue = load_catalogue(find_toolchain(settings.llvm))
+    candidate = parse_candidate("\n".join(order.passes), catalogue)
     candidate = replace(
         candidate,
         frontend=order.frontend or candidate.frontend,
         codegen=candidate.codegen if order.codegen is None else order.codegen,
-        options={**candidate.options, **dict(order.options)},
+        options={**candidate.options, **order.option},
     )
     catalogue.check(candidate)
     with Workbench(catalogue.toolchain) as bench:
         programs = combine(programs, bench)
         if len(programs) > 1:
             raise InputError(f"eval takes one program, and these are {len(programs)}")
-        evaluator = Evaluator(bench, programs[0].program, objective, limits)
+        evaluator = Evaluator(bench, programs[0].program, settings.objectives, settings.limits)
         [outcome] = evaluator.evaluate([candidate])
-        if outcome.ok and objective is Objective.TIME:
+        if outcome.ok and Objective.TIME in settings.objectives:
             [outcome] = evaluator.remeasure([candidate])
         pipeline, replay = catalogue.render(candidate.order), evaluator.replay(candidate)
     build = Build(candidate, pipeline, replay, outcome.metrics, outcome.code)

@@ -70,14 +70,17 @@ class Catalogue:
         return PhaseGraph.from_orders(level.order for level in self.levels.values())
 
     def extended_graph(self, risky: bool = False) -> PhaseGraph:
-        """The pure graph, with ways into and out of each curated phase."""
+        return self.with_extras(self.pure_graph(), risky)
+
+    def with_extras(self, graph: PhaseGraph, risky: bool = False) -> PhaseGraph:
+        """The graph, with ways into and out of each curated phase."""
         extras = self.extras(risky)
-        names = self.standard | {extra.name for extra in extras}
+        names = {*graph.phases, *(extra.name for extra in extras)}
         edges: list[tuple[str, str]] = []
         for extra in extras:
             edges.extend((source, extra.name) for source in extra.after if source in names)
             edges.extend((extra.name, target) for target in extra.before if target in names)
-        return self.pure_graph().extended(dict.fromkeys(edges, _CURATED_COUNT))
+        return graph.extended(dict.fromkeys(edges, _CURATED_COUNT))
 
     def _has_parameters(self, phase: Phase) -> bool:
         known = self.entries[phase.name].parameters

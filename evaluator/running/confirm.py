@@ -1,13 +1,14 @@
 """Decide, on fresh runs, whether one binary is faster than another."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 from random import Random
-from statistics import median
+from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from .sampler import Sampler
 
@@ -38,6 +39,19 @@ class Confirmation:
         speedup = baseline / winner
         return cls(speedup, (speedup, speedup), speedup > 1, (baseline,), (winner,))
 
+    @classmethod
+    def timed(cls, *programs: tuple[Sequence[float], Sequence[float]]) -> "Confirmation":
+        """From as many baseline and winner samples of each program, by their geometric mean."""
+        blocks = _means([_blocks(before, after) for before, after in programs])
+        interval = median_interval(blocks)
+        before, after = (_means(side) for side in zip(*programs, strict=True))
+        return cls(median(blocks), interval, interval[0] >= LEAST_GAIN, before, after)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Confirmation":
+        samples = tuple(data["baseline_samples"]), tuple(data["samples"])
+        return cls(data["speedup"], tuple(data["interval"]), data["improved"], *samples)
+
 
 def affordable_pairs(sampler: Sampler) -> int:
     return sampler.affordable(2, _LEAST_PAIRS, _MOST_PAIRS, _SECONDS)
@@ -53,24 +67,38 @@ def confirm(
     without a real difference a block is as likely to favour either, however the noise drifts.
     """
     coin = Random()
-    per_block = _PAIRS_PER_BLOCK if pairs >= 2 * _LEAST_PAIRS * _PAIRS_PER_BLOCK else 1
-    timed, blocks = [], []
+    per_block, timed = _per_block(pairs), []
     with TemporaryDirectory(dir=scratch) as folder:
         for turn in range(pairs // per_block):
             copies = [Path(folder, f"{turn}{side}") for side in "ab"]
             coin.shuffle(copies)
             for copy, original in sorted(zip(copies, (baseline, winner), strict=True)):
                 shutil.copy(original, copy)
-            block = [
+            timed += [
                 time_pair(copies[0], copies[1], turn, coin.random() < 0.5) for _ in range(per_block)
             ]
             for copy in copies:
                 copy.unlink()
-            timed += block
-            blocks.append(median(before / after for before, after in block))
-    speedup, interval = median(blocks), median_interval(blocks)
     before, after = zip(*timed, strict=True)
-    return Confirmation(speedup, interval, interval[0] >= LEAST_GAIN, before, after)
+    return Confirmation.timed((before, after))
+
+
+def _per_block(pairs: int) -> int:
+    return _PAIRS_PER_BLOCK if pairs >= 2 * _LEAST_PAIRS * _PAIRS_PER_BLOCK else 1
+
+
+def _blocks(before: Sequence[float], after: Sequence[float]) -> list[float]:
+    ratios, size = [b / a for b, a in zip(before, after, strict=True)], _per_block(len(before))
+    return [median(ratios[start : start + size]) for start in range(0, len(ratios), size)]
+
+
+def _means(rows: Sequence[Sequence[float]]) -> tuple[float, ...]:
+    return tuple(mean_of(column) for column in zip(*rows, strict=True))
+
+
+def mean_of(values: Sequence[float]) -> float:
+    """The geometric mean, which for equal values has no rounding error."""
+    return values[0] if len(set(values)) == 1 else geometric_mean(values)
 
 
 def median_interval(values: Sequence[float]) -> tuple[float, float]:

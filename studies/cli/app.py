@@ -11,7 +11,8 @@ import typer
 
 from ...evaluator.errors import InputError, PhasewrightError
 from ..interrupts import STOP_SIGNALS
-from . import inspecting, tuning
+from ..mistakes import SettingError
+from . import building, graphing, inspecting, tuning
 from .output import INTERRUPTED, NoticeHandler, print_json
 
 app = typer.Typer(
@@ -23,12 +24,17 @@ app = typer.Typer(
 )
 
 
-def _command(name: str, function: Callable[..., None]) -> None:
-    @app.command(name)
+graph = typer.Typer(help="Build, merge, show and walk phase graphs.", no_args_is_help=True)
+
+
+def _command(name: str, function: Callable[..., None], group: typer.Typer = app) -> None:
+    @group.command(name)
     @wraps(function)
     def guarded(**arguments: Any) -> None:
         try:
             return function(**arguments)
+        except SettingError as error:
+            message, status = _by_flag(error), 2
         except PhasewrightError as error:
             message, status = str(error), 2 if isinstance(error, InputError) else 1
         except BrokenPipeError:
@@ -44,11 +50,26 @@ def _command(name: str, function: Callable[..., None]) -> None:
         raise typer.Exit(status)
 
 
+def _by_flag(error: SettingError) -> str:
+    setting, *inner = error.key
+    if setting == "programs":
+        return error.problem
+    flag = "set" if setting == "strategy_settings" else setting.replace("_", "-")
+    return f"--{' '.join([flag, *inner])}: {error.problem}"
+
+
 _command("tune", tuning.tune)
-_command("eval", tuning.evaluate)
-_command("build", tuning.build)
+_command("resume", tuning.resume)
+_command("run", tuning.run)
+_command("eval", building.evaluate)
+_command("build", building.build)
 _command("list", inspecting.list_things)
 _command("doctor", inspecting.doctor)
+_command("build", graphing.build, graph)
+_command("merge", graphing.merge, graph)
+_command("show", graphing.show, graph)
+_command("walk", graphing.walk, graph)
+app.add_typer(graph, name="graph")
 
 
 def _show_version(asked: bool) -> None:

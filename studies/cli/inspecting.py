@@ -1,15 +1,13 @@
 """The commands that only look: `list` and `doctor`."""
 
 import textwrap
-from contextlib import closing
 from enum import StrEnum
-from statistics import geometric_mean
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from ..settings import DEFAULT_STORAGE
 from . import options as flags
-from .options import DEFAULT_STORAGE
 from .output import print_json, print_table
 
 Rows = list[dict[str, Any]]
@@ -24,7 +22,7 @@ class Subject(StrEnum):
 
 def list_things(
     subject: Annotated[Subject, Argument(help="What to list.")] = Subject.STUDIES,
-    storage: flags.StorageLocation = DEFAULT_STORAGE,
+    storage: flags.Storage = DEFAULT_STORAGE,
     llvm: flags.Llvm = None,
     json: flags.Json = False,
 ) -> None:
@@ -66,26 +64,9 @@ def doctor(
 
 
 def _studies(location: str) -> Rows:
-    from ..storage import Storage
+    from ..listing import study_rows
 
-    rows = []
-    with closing(Storage(location)) as storage:
-        for name, entries in storage.entries().items():
-            header = entries[0].header
-            speedups = [entry.result["speedup"] for entry in entries if entry.result]
-            finished = len(speedups) == len(header["programs"])
-            row = {
-                "study": name,
-                "programs": header["programs"],
-                "objective": header["settings"]["objective"],
-                "strategy": header["settings"]["strategy"],
-                "trials": sum(map(storage.count_trials, entries)),
-                "state": "finished" if finished else "unfinished",
-                "speedup": geometric_mean(speedups) if finished else None,
-                "started": header["started"],
-            }
-            rows.append(row)
-    return rows
+    return study_rows(location)
 
 
 def _kernels() -> Rows:
@@ -113,15 +94,14 @@ def _phases(llvm: str | None) -> Rows:
 
 
 def _strategies() -> Rows:
-    from ...search import STRATEGIES
+    from ..strategies import strategy_rows
 
-    return [
-        {"strategy": name, "description": (make.__doc__ or "").partition("\n")[0]}
-        for name, make in STRATEGIES.items()
-    ]
+    return strategy_rows()
 
 
 def _cell(key: str, value: Any) -> str:
+    if isinstance(value, dict):
+        return textwrap.shorten(", ".join(value), 50, placeholder=" ...")
     if isinstance(value, list):
         return f"{len(value)} {key}" if len(value) > 3 else ", ".join(value)
     return f"{value:.2f}x" if isinstance(value, float) else "" if value is None else str(value)

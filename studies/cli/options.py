@@ -1,22 +1,29 @@
-"""Flags that several commands share, and the reading of their values."""
+"""Flags that several commands share. `settings.py` reads and checks their values."""
 
-import re
-import shlex
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ...evaluator.errors import InputError
-from ...evaluator.outcome import Objective
-from ...polybench import Dataset
+from ..settings import DEFAULT_TRIALS, Settings
 
-_PROGRAM, _CAPS = "The program", "Caps"
-_UNITS = {"ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-_SPAN = r"(\d+\.?\d*|\.\d+)(ms|s|min|m|h|d)"
-_LONGEST = 365 * 86400
-_MOST_MEGABYTES = 2**30
+_PROGRAM, _CAPS, _BUDGET, _SPACE = "The program", "Caps", "Budget", "The search space"
 
-DEFAULT_STORAGE = "phasewright.db"
+
+def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings among a command's arguments. Those that were left out are None."""
+    return {key: value for key, value in arguments.items() if key != "json"}
+
+
+def option(text: str, panel: str | None = None, *, key: str = "", **more: Any) -> Any:
+    """A flag. Its help shows the default of the setting `key`."""
+    shown = {"show_default": str(Settings.model_fields[key].default)} if key else {}
+    return Option(help=text, rich_help_panel=panel, **{"show_default": False, **shown, **more})
+
+
+def _switch(flag: str, text: str, panel: str | None = None) -> Any:
+    return Option(flag, help=text, rich_help_panel=panel)
+
 
 Programs = Annotated[
     list[str],
@@ -25,94 +32,85 @@ Programs = Annotated[
         help="A bundled kernel, polybench for all 30, .c, .ll or .bc files, or a PolyBench/C tree.",
     ),
 ]
-Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+StudyName = Annotated[str, Argument(metavar="NAME", help="A stored study.")]
+Json = Annotated[bool, _switch("--json", "Print one JSON object.")]
 Llvm = Annotated[
-    str | None,
-    Option(metavar="VERSION|DIR", help="LLVM 14 to 22, or a folder with clang, opt and llc."),
+    str | None, option("LLVM 14 to 22, or a folder with clang, opt and llc.", metavar="VERSION|DIR")
 ]
-StorageLocation = Annotated[
-    str, Option("--storage", metavar="URL|PATH", help="The Optuna storage of studies.")
-]
+STORAGE_HELP = "An SQLite file, a .journal file or a postgresql:// URL."
+Storage = Annotated[str, Option(metavar="URL|PATH", help=STORAGE_HELP)]
+Jobs = Annotated[int | None, option("Compiles at once.", show_default="all cores")]
 Objectives = Annotated[
-    list[Objective] | None,
-    Option("--objective", case_sensitive=False, help="What to minimise.", show_default="time"),
+    list[str] | None,
+    option("What to minimise. Give both for a front.", metavar="time|size", show_default="time"),
 ]
-DatasetSize = Annotated[
-    Dataset,
-    Option("--dataset", case_sensitive=False, help="A kernel's size.", rich_help_panel=_PROGRAM),
+
+Name = Annotated[str | None, option("The study's name.", show_default="the program's")]
+Strategy = Annotated[
+    str | None, option("See: phasewright list strategies", key="strategy", metavar="NAME")
 ]
-Cflags = Annotated[str, Option(help="Flags for every clang command.", rich_help_panel=_PROGRAM)]
-Ldflags = Annotated[str, Option(help="More flags for linking.", rich_help_panel=_PROGRAM)]
-Args = Annotated[str, Option(help="The program's arguments.", rich_help_panel=_PROGRAM)]
-Stdin = Annotated[
-    str | None, Option(metavar="FILE", help="Its standard input.", rich_help_panel=_PROGRAM)
+StrategySettings = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting of the strategy.")
 ]
+Seed = Annotated[int | None, option("Seeds the search.", key="seed")]
+Batch = Annotated[int | None, option("Candidates proposed at once.", key="batch")]
+Shared = Annotated[bool, _switch("--shared", "Look for one order for all the programs.")]
+
+_EACH = "Trials for each program."
+Trials = Annotated[int | None, option(_EACH, _BUDGET, show_default=f"{DEFAULT_TRIALS}")]
+TotalTrials = Annotated[int | None, option("The new total for each program.", _BUDGET)]
+Time = Annotated[
+    str | None,
+    Option(
+        "--time", metavar="TIME", help="Search time for each, as in 10m.", rich_help_panel=_BUDGET
+    ),
+]
+Patience = Annotated[
+    int | None, option("Stop after this many trials without improvement.", _BUDGET)
+]
+
+Graph = Annotated[
+    str | None, option("extended, pure or a graph's file.", _SPACE, key="graph", metavar="FILE")
+]
+Risky = Annotated[bool, _switch("--risky", "Also use phases that are known to miscompile.", _SPACE)]
+Start = Annotated[
+    list[str] | None,
+    option("The levels to start from, or none.", _SPACE, metavar="LEVELS", show_default="all"),
+]
+Phases = Annotated[list[str] | None, option("Use only these.", _SPACE, metavar="NAMES")]
+Include = Annotated[list[str] | None, option("Use these as well.", _SPACE, metavar="NAMES")]
+Exclude = Annotated[list[str] | None, option("Never use these.", _SPACE, metavar="NAMES")]
+Genes = Annotated[
+    list[str] | None,
+    option("A fixed run, in place of single phases. Repeat it.", _SPACE, metavar="NAME=PHASES"),
+]
+MinLength = Annotated[int | None, option("Of an order.", _SPACE, key="min_length")]
+MaxLength = Annotated[int | None, option("Of an order.", _SPACE, show_default="140")]
+MaxDistinct = Annotated[int | None, option("Different phases in an order.", _SPACE)]
+MaxRepeats = Annotated[int | None, option("Uses of any one phase.", _SPACE)]
+Avoid = Annotated[list[str] | None, option("Never B right after A.", _SPACE, metavar="A,B")]
+Needs = Annotated[list[str] | None, option("B only after A has run.", _SPACE, metavar="B=A")]
+
+Dataset = Annotated[
+    str | None,
+    option("mini, small, medium, large or extralarge.", _PROGRAM, key="dataset", metavar="SIZE"),
+]
+Cflags = Annotated[str | None, option("Flags for every clang command.", _PROGRAM)]
+Ldflags = Annotated[str | None, option("More flags for linking.", _PROGRAM)]
+Args = Annotated[str | None, option("The program's arguments.", _PROGRAM)]
+Stdin = Annotated[str | None, option("Its standard input.", _PROGRAM, metavar="FILE")]
 ExitStatus = Annotated[
-    int, Option(min=0, max=255, help="Its exit status when all is well.", rich_help_panel=_PROGRAM)
+    int | None, option("Its exit status when all is well.", _PROGRAM, key="exit_status")
 ]
 StripOptnone = Annotated[
-    bool,
-    Option(
-        "--strip-optnone",
-        help="Remove optnone and noinline from IR that -O0 made.",
-        rich_help_panel=_PROGRAM,
-    ),
+    bool, _switch("--strip-optnone", "Remove optnone and noinline from IR that -O0 made.", _PROGRAM)
 ]
 CompileTimeout = Annotated[
-    str | None,
-    Option(metavar="TIME", help="For optimising, and for emitting.", rich_help_panel=_CAPS),
+    str | None, option("For optimising, and for emitting.", _CAPS, metavar="TIME")
 ]
-RunTimeout = Annotated[
-    str | None, Option(metavar="TIME", help="For one run.", rich_help_panel=_CAPS)
-]
-CompileMemory = Annotated[
-    int | None,
-    Option(metavar="MB", min=400, max=_MOST_MEGABYTES, help="For LLVM.", rich_help_panel=_CAPS),
-]
-RunMemory = Annotated[
-    int,
-    Option(metavar="MB", min=16, max=_MOST_MEGABYTES, help="For a run.", rich_help_panel=_CAPS),
-]
+RunTimeout = Annotated[str | None, option("For one run.", _CAPS, metavar="TIME")]
+CompileMemory = Annotated[int | None, option("For LLVM.", _CAPS, metavar="MB")]
+RunMemory = Annotated[int | None, option("For a run.", _CAPS, key="run_memory", metavar="MB")]
 OutputLimit = Annotated[
-    int,
-    Option(
-        metavar="MB",
-        min=1,
-        max=_MOST_MEGABYTES,
-        help="For what a run writes.",
-        rich_help_panel=_CAPS,
-    ),
+    int | None, option("For what a run writes.", _CAPS, key="output_limit", metavar="MB")
 ]
-
-
-def seconds(text: str | None, flag: str) -> float | None:
-    """Read 90, 90s, 10m, 1.5h or 1h30m."""
-    if text is None:
-        return None
-    spans = re.sub(r"^([\d.]+)$", r"\1s", text.lower().replace(" ", ""))
-    total = sum(float(number) * _UNITS[unit] for number, unit in re.findall(_SPAN, spans))
-    if re.sub(_SPAN, "", spans) or not 0.001 <= total <= _LONGEST:
-        raise InputError(f"{flag} takes a time such as 90s, 10m or 1h30m, not '{text}'")
-    return total
-
-
-def words(text: str, flag: str) -> tuple[str, ...]:
-    """Split as a shell would."""
-    try:
-        return tuple(shlex.split(text))
-    except ValueError as error:
-        raise InputError(f"cannot split {flag} into words: {str(error).lower()}") from None
-
-
-def one_objective(objectives: list[Objective] | None) -> Objective:
-    if len(set(objectives or ())) > 1:
-        raise InputError("give one --objective")
-    return objectives[0] if objectives else Objective.TIME
-
-
-def llvm_option(text: str) -> tuple[str, str]:
-    """Read NAME=VALUE. A NAME alone is a switch."""
-    match = re.fullmatch(r"-*(\w[\w.-]*)(?:=(.*))?", text)
-    if not match:
-        raise InputError(f"--option takes NAME=VALUE, as in unroll-threshold=600, not '{text}'")
-    return match[1], match[2] or "true"

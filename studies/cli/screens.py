@@ -1,19 +1,22 @@
 """What `tune` and `eval` print for people."""
 
-import shlex
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ...evaluator.outcome import Objective, Outcome, Status
 from ...evaluator.running.confirm import CONFIDENCE
 from ...graphs import Level
-from ..results import Build, Result, StudyResult, Unconfirmed
+from ..naming import command
+from ..results import Build, Result, Stop, StudyResult, Unconfirmed
 from ..single import Evaluation
-from .options import DEFAULT_STORAGE
 from .output import clock, counted, duration, print_table
 
 _METRICS = {"time": "time", "size": "size", "text": ".text", "executable_size": "executable"}
 _WIDTH = 100
+_STOPS = {
+    Stop.PATIENCE: "It stopped when it no longer improved.\n",
+    Stop.EXHAUSTED: "It stopped when the strategy had nothing more to try.\n",
+}
 
 
 def show_result(result: Result) -> None:
@@ -21,11 +24,18 @@ def show_result(result: Result) -> None:
     failed = ", ".join(f"{n} {status}" for status, n in tally.statuses.items() if status != "ok")
     binaries = counted(tally.binaries, "distinct binary", "distinct binaries")
     counts = f"{counted(tally.trials, 'trial')}, {binaries}, {clock(tally.seconds)}"
-    print(f"{result.program}: {counts}{f' ({failed})' if failed else ''}\n")
+    print(f"{result.program}: {counts}{f' ({failed})' if failed else ''}")
+    print(_STOPS.get(tally.stopped, ""))
+    if result.build.parts:
+        print(f"Each figure is the geometric mean of {len(result.build.parts)} programs.")
     winner = {"winner": Outcome(Status.OK, result.build.metrics)} if result.gain else {}
     _show_builds(result.baselines, result.baseline, winner, result.objective)
     print(f"\n{_verdict(result)}")
+    if result.gain and result.build.parts:
+        _show_parts(result)
     _show_build(result.build, with_phases=bool(result.gain))
+    if result.front:
+        _show_front(result)
     print(flush=True)
 
 
@@ -37,14 +47,33 @@ def show_study(study: StudyResult, storage: str, programs: int) -> None:
     if study.name is None:
         print("Interrupted before the first trial. Nothing was stored.")
         return
-    rate = study.trials / study.seconds
-    pace = f"{counted(study.trials, 'trial')} in {clock(study.seconds)} ({rate:.1f}/s)"
-    print(
-        f"{'Interrupted after ' * study.interrupted}{pace}, stored as '{study.name}' in {storage}."
-    )
-    command = ["phasewright", "build", study.name, *["--program", "NAME"] * (programs > 1)]
-    command += ["--storage", storage] * (storage != DEFAULT_STORAGE)
-    print(f"To get the executable: {shlex.join(command)} -o EXE")
+    pace = f" in {clock(study.seconds)} ({study.new_trials / study.seconds:.1f}/s)"
+    if study.new_trials < study.trials:
+        pace = (
+            f", {study.new_trials} of them now{pace}" if study.new_trials else ", none of them now"
+        )
+    done = f"{'Interrupted after ' * study.interrupted}{counted(study.trials, 'trial')}{pace}"
+    print(f"{done}, stored as '{study.name}' in {storage}.")
+    if study.interrupted:
+        print(f"To carry on: {command('resume', study.name, storage)}")
+    builds = [each.build for each in (*study.results, study.best_so_far) if each]
+    choices = " --program NAME" * (programs > 1 or any(build.parts for build in builds))
+    choices += " --pick fastest|smallest|N" * any(result.front for result in study.results)
+    print(f"To get the executable: {command('build', study.name, storage)}{choices} -o EXE")
+
+
+def show_sweep(studies: Sequence[StudyResult]) -> None:
+    rows = [
+        (
+            *(study.name, study.trials, sum(bool(result.gain) for result in study.results)),
+            "" if study.interrupted else f"{study.averages()['geometric_mean']:.3f}x",
+        )
+        for study in studies
+        if study.name
+    ]
+    headings = ("study", "trials", "improved", "gain")
+    print()
+    print_table(headings, rows, numeric=headings[1:])
 
 
 def show_evaluation(evaluation: Evaluation, objective: Objective) -> None:
@@ -102,6 +131,32 @@ def _show_build(build: Build, with_phases: bool) -> None:
         print(wrapper.fill(str(order) or "none"))
     print("\nTo rebuild it without Phasewright:")
     print(textwrap.indent("\n".join(build.replay), "  "))
+
+
+def _show_parts(result: Result) -> None:
+    rows = [
+        (program, f"{part.speedup:.2f}x", "{:.2f} to {:.2f}".format(*part.interval or ()))
+        for program, part in result.build.parts.items()
+    ]
+    headings = ("program", f"gain over {result.baseline.flag}", "interval")
+    print()
+    print_table(headings, rows, numeric=headings[1:])
+
+
+def _show_front(result: Result) -> None:
+    rows = []
+    for number, point in enumerate(result.front, 1):
+        build, time = point.build, point.confirmations[Objective.TIME]
+        what = build.level.flag if build.level else counted(len(build.candidate.order), "phase")
+        times = duration(build.metrics["time"]), f"{time.speedup:.2f}x"
+        sizes = (
+            _cell("size", build.metrics["size"]),
+            f"{point.confirmations[Objective.SIZE].speedup:.2f}x",
+        )
+        rows.append((number, what, *times, "{:.2f} to {:.2f}".format(*time.interval), *sizes))
+    print("\nThe confirmed Pareto front, against the fastest and the smallest level:\n")
+    headings = ("point", "build", "time", "gain", "interval", "size", "gain")
+    print_table(headings, rows, numeric=headings[2:])
 
 
 def _show_unconfirmed(best: Unconfirmed) -> None:

@@ -1,183 +1,136 @@
-"""The commands that build and run programs."""
+"""The commands that run studies: `tune`, `resume` and `run`."""
 
+import sys
 from contextlib import closing
-from pathlib import Path
-from typing import Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from ...evaluator.program import Limits
-from ...graphs import Level
-from ...polybench import Dataset
-from ..settings import DEFAULT_TRIALS, Inputs, Settings
+from ..settings import DEFAULT_STORAGE, Settings
 from . import options as flags
-from .options import DEFAULT_STORAGE, llvm_option, one_objective, seconds, words
 from .output import INTERRUPTED, print_json
 
-_LIMITS, _SETTINGS = Limits(), Settings()
+if TYPE_CHECKING:
+    from ..launching import Launch
+    from ..results import StudyResult
 
 
 def tune(
     programs: flags.Programs,
-    strategy: Annotated[str, Option(metavar="NAME", help="How to search.")] = _SETTINGS.strategy,
+    strategy: flags.Strategy = None,
+    strategy_settings: flags.StrategySettings = None,
     objective: flags.Objectives = None,
-    trials: Annotated[
-        int | None,
-        Option(min=1, help="Trials for each program.", show_default=f"{DEFAULT_TRIALS}"),
-    ] = None,
-    time: Annotated[
-        str | None, Option("--time", metavar="TIME", help="Search time for each, as in 10m.")
-    ] = None,
-    seed: Annotated[int, Option(min=0, help="Seeds the search.")] = _SETTINGS.seed,
-    name: Annotated[
-        str | None, Option(help="The study's name.", show_default="the program's")
-    ] = None,
-    storage: flags.StorageLocation = DEFAULT_STORAGE,
+    shared: flags.Shared = False,
+    seed: flags.Seed = None,
+    name: flags.Name = None,
+    storage: flags.Storage = DEFAULT_STORAGE,
     llvm: flags.Llvm = None,
-    jobs: Annotated[
-        int | None, Option(min=1, help="Compiles at once.", show_default="all cores")
-    ] = None,
-    batch: Annotated[
-        int, Option(min=1, max=10_000, help="Candidates proposed at once.")
-    ] = _SETTINGS.batch,
-    risky: Annotated[
-        bool, Option("--risky", help="Also use phases that are known to miscompile.")
-    ] = False,
-    dataset: flags.DatasetSize = Dataset.SMALL,
-    cflags: flags.Cflags = "",
-    ldflags: flags.Ldflags = "",
-    args: flags.Args = "",
+    jobs: flags.Jobs = None,
+    batch: flags.Batch = None,
+    trials: flags.Trials = None,
+    time: flags.Time = None,
+    patience: flags.Patience = None,
+    dataset: flags.Dataset = None,
+    cflags: flags.Cflags = None,
+    ldflags: flags.Ldflags = None,
+    args: flags.Args = None,
     stdin: flags.Stdin = None,
-    exit_status: flags.ExitStatus = 0,
+    exit_status: flags.ExitStatus = None,
     strip_optnone: flags.StripOptnone = False,
+    graph: flags.Graph = None,
+    risky: flags.Risky = False,
+    start: flags.Start = None,
+    phases: flags.Phases = None,
+    include: flags.Include = None,
+    exclude: flags.Exclude = None,
+    genes: flags.Genes = None,
+    min_length: flags.MinLength = None,
+    max_length: flags.MaxLength = None,
+    max_distinct: flags.MaxDistinct = None,
+    max_repeats: flags.MaxRepeats = None,
+    avoid: flags.Avoid = None,
+    needs: flags.Needs = None,
     compile_timeout: flags.CompileTimeout = None,
     compile_memory: flags.CompileMemory = None,
     run_timeout: flags.RunTimeout = None,
-    run_memory: flags.RunMemory = _LIMITS.run_memory,
-    output_limit: flags.OutputLimit = _LIMITS.output,
+    run_memory: flags.RunMemory = None,
+    output_limit: flags.OutputLimit = None,
     json: flags.Json = False,
 ) -> None:
     """Search for an order that beats the best standard level, and prove it."""
+    settings = Settings.read(flags.given(locals()))
+    from ..launching import start as launch
+
+    _watch(storage, json, partial(launch, settings))
+
+
+def resume(
+    name: flags.StudyName,
+    trials: flags.TotalTrials = None,
+    time: flags.Time = None,
+    patience: flags.Patience = None,
+    storage: flags.Storage = DEFAULT_STORAGE,
+    llvm: flags.Llvm = None,
+    jobs: flags.Jobs = None,
+    json: flags.Json = False,
+) -> None:
+    """Carry on with a study. A budget given here replaces the stored one."""
+    from ..launching import resume
+
+    given = {"trials": trials, "time": time, "patience": patience, "llvm": llvm, "jobs": jobs}
+    _watch(storage, json, partial(resume, name, given))
+
+
+def run(
+    file: Annotated[str, Argument(metavar="STUDY.toml", help="Settings, and sweeps over them.")],
+    storage: Annotated[str | None, flags.option(flags.STORAGE_HELP, metavar="URL|PATH")] = None,
+    llvm: flags.Llvm = None,
+    jobs: flags.Jobs = None,
+    check: Annotated[bool, Option("--check", help="Check it and list its studies.")] = False,
+    json: flags.Json = False,
+) -> None:
+    """Run the studies of a file. Run it again to carry on."""
+    from ..launching import start_or_resume
+    from ..study_file import read_study_file
+    from .screens import show_sweep
+
+    planned = read_study_file(file, {"storage": storage, "llvm": llvm, "jobs": jobs})
+    if check:
+        rows = [{"study": each.name, "settings": each.to_json()} for each in planned]
+        return (
+            print_json({"studies": rows}) if json else print(*(s.name for s in planned), sep="\n")
+        )
+    studies: list[StudyResult] = []
+    for number, settings in enumerate(planned, 1):
+        if len(planned) > 1:
+            heading = f"\nStudy {number} of {len(planned)}: {settings.name}"
+            print(heading, file=sys.stderr if json else sys.stdout, flush=True)
+        studies.append(_watched(settings.storage, json, partial(start_or_resume, settings)))
+        if studies[-1].interrupted:
+            break
+    if json:
+        print_json({"studies": [study.to_json() for study in studies]})
+    elif len(studies) > 1:
+        show_sweep(studies)
+    raise Exit(INTERRUPTED if studies[-1].interrupted else 0)
+
+
+def _watch(location: str, json: bool, launch: "Launch") -> None:
+    study = _watched(location, json, launch)
+    if json:
+        print_json(study.to_json())
+    raise Exit(INTERRUPTED if study.interrupted else 0)
+
+
+def _watched(location: str, json: bool, launch: "Launch") -> "StudyResult":
     from ..storage import Storage
-    from ..tune import tune
     from .live import LiveWatcher
     from .screens import show_result, show_study
 
-    inputs = _inputs(programs, dataset, cflags, ldflags, args, stdin, exit_status, strip_optnone)
-    settings = Settings(
-        strategy=strategy,
-        objective=one_objective(objective),
-        trials=trials or (None if time else DEFAULT_TRIALS),
-        seconds=seconds(time, "--time"),
-        seed=seed,
-        batch=batch,
-        risky=risky,
-        limits=_limits(compile_timeout, compile_memory, run_timeout, run_memory, output_limit),
-    )
     watcher = LiveWatcher((lambda _: None) if json else show_result)
-    with closing(Storage(storage)) as store, closing(watcher):
-        study = tune(inputs, settings, store, name=name, llvm=llvm, jobs=jobs, watcher=watcher)
-    if json:
-        print_json(study.to_json())
-    else:
-        show_study(study, store.shown, len(watcher.programs))
-    if study.interrupted:
-        raise Exit(INTERRUPTED)
-
-
-def evaluate(
-    programs: flags.Programs,
-    passes: Annotated[
-        str, Option(help="Phase names, a nested pipeline, legacy flags, or a level such as O3.")
-    ],
-    frontend: Annotated[
-        Level | None,
-        Option(case_sensitive=False, help="The level that clang emits IR at.", show_default="O3"),
-    ] = None,
-    codegen: Annotated[
-        int | None, Option(min=0, max=3, help="llc's level.", show_default="3")
-    ] = None,
-    option: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="An option for opt and llc.")
-    ] = None,
-    objective: flags.Objectives = None,
-    llvm: flags.Llvm = None,
-    dataset: flags.DatasetSize = Dataset.SMALL,
-    cflags: flags.Cflags = "",
-    ldflags: flags.Ldflags = "",
-    args: flags.Args = "",
-    stdin: flags.Stdin = None,
-    exit_status: flags.ExitStatus = 0,
-    strip_optnone: flags.StripOptnone = False,
-    compile_timeout: flags.CompileTimeout = None,
-    compile_memory: flags.CompileMemory = None,
-    run_timeout: flags.RunTimeout = None,
-    run_memory: flags.RunMemory = _LIMITS.run_memory,
-    output_limit: flags.OutputLimit = _LIMITS.output,
-    json: flags.Json = False,
-) -> None:
-    """Build one order, check it and measure it."""
-    from ..single import Order, evaluate_order
-    from .screens import show_evaluation
-
-    inputs = _inputs(programs, dataset, cflags, ldflags, args, stdin, exit_status, strip_optnone)
-    order = Order(passes, frontend, codegen, [llvm_option(text) for text in option or ()])
-    limits = _limits(compile_timeout, compile_memory, run_timeout, run_memory, output_limit)
-    evaluation = evaluate_order(inputs, order, one_objective(objective), limits, llvm)
-    if json:
-        print_json(evaluation.to_json())
-    else:
-        show_evaluation(evaluation, one_objective(objective))
-
-
-def build(
-    name: Annotated[str, Argument(metavar="NAME", help="A study.")],
-    output: Annotated[Path, Option("--output", "-o", metavar="EXE", help="The file to write.")],
-    program: Annotated[
-        str | None, Option(metavar="NAME", help="Which one, in a study of several.")
-    ] = None,
-    storage: flags.StorageLocation = DEFAULT_STORAGE,
-    llvm: flags.Llvm = None,
-    json: flags.Json = False,
-) -> None:
-    """Rebuild a study's winner, and check it."""
-    from ..rebuild import rebuild
-    from ..results import Verdict
-    from ..storage import Storage
-
-    with closing(Storage(storage)) as store:
-        built = rebuild(store, name, output, program, llvm)
-    if json:
-        print_json(built.to_json())
-        return
-    what = {
-        Verdict.IMPROVED: "the winner",
-        Verdict.NO_IMPROVEMENT: f"{built.baseline.flag}, which nothing beat",
-        None: "the best so far",
-    }[built.verdict]
-    print(f"Wrote {output}: {what}. Its code is what was measured, and its output is right.")
-
-
-def _inputs(
-    programs: list[str],
-    dataset: Dataset,
-    cflags: str,
-    ldflags: str,
-    args: str,
-    stdin: str | None,
-    exit_status: int,
-    strip_optnone: bool,
-) -> Inputs:
-    split = words(cflags, "--cflags"), words(ldflags, "--ldflags"), words(args, "--args")
-    return Inputs(tuple(programs), dataset, *split, stdin, exit_status, strip_optnone)
-
-
-def _limits(
-    compile_timeout: str | None,
-    compile_memory: int | None,
-    run_timeout: str | None,
-    run_memory: int,
-    output: int,
-) -> Limits:
-    compiling = seconds(compile_timeout, "--compile-timeout"), compile_memory
-    return Limits(*compiling, seconds(run_timeout, "--run-timeout"), run_memory, output)
+    with closing(Storage(location)) as storage, closing(watcher):
+        study = launch(storage, watcher)
+    if not json:
+        show_study(study, storage.shown, len(watcher.programs))
+    return study

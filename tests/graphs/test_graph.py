@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from phasewright.graphs import PhaseGraph, PhaseOrder
+from phasewright.graphs import PhaseGraph, PhaseOrder, Root
 
 
 def graph_of(*orders):
@@ -45,3 +45,61 @@ def test_extending_reweighs_a_copy():
     assert extended.successors("p1") == {"new": 0.25, "p4": 0.25, "p2": 0.5}
     assert THESIS.digraph["p1"]["p2"]["weight"] == pytest.approx(2 / 3)
     assert "new" not in THESIS.phases
+
+
+def test_the_walk_of_figure_3_5():
+    class Draws:
+        random = iter([0.1, 0.05, 0.5]).__next__
+
+    graph = graph_of("p3 p4 p5", *["p4 p6"] * 2, *["p4 p7"] * 7)
+    assert graph.walk("p3", 4, Draws()) == ["p3", "p4", "p5"]
+
+
+# Occurrences: a 5, b 1, c 4, d 2. The first two start orders.
+ROOTED = graph_of("a c a c a", "a c d a", "b c d")
+
+
+@pytest.mark.parametrize(
+    ("root", "shares"),
+    [
+        (Root.S1A, {"c": 1}),
+        (Root.S1B, dict.fromkeys("abcd", 1 / 4)),
+        (Root.S1C, {"a": 1 / 2, "b": 1 / 2}),
+        (Root.S1D, {"a": 5 / 6, "b": 1 / 6}),
+        (Root.S1E, {"a": 1}),
+    ],
+)
+def test_root_policies(root, shares):
+    rng = Random(0)
+    counts = Counter(root.choose(ROOTED, rng) for _ in range(6000))
+    assert {name: n / 6000 for name, n in counts.items()} == pytest.approx(shares, abs=0.02)
+
+
+@pytest.mark.parametrize("root", Root)
+def test_a_root_is_found_where_no_phase_is_of_its_kind(root):
+    assert root.choose(graph_of("a"), Random(0)) == "a"
+    assert root.choose(PhaseGraph({("a", "a"): 1}), Random(0)) == "a"
+
+
+def tables(graph):
+    return graph.counts, graph.occurrences, graph.starts
+
+
+def test_merging_is_counting_all_the_orders():
+    merged = PhaseGraph.merged([graph_of("a b c"), graph_of("b a", "b c"), THESIS], [2, 1, 0])
+    assert tables(merged) == tables(graph_of("a b c", "a b c", "b a", "b c"))
+
+
+def test_walks_pass_over_a_removed_phase_as_they_went_through_it():
+    graph = graph_of("x a x x b", "a x c", "a x c", "a d").without(["x"])
+    assert graph.phases == ["a", "b", "c", "d"]
+    # Three quarters of a's steps led to x, which went on to a, b and c as 1 : 1 : 2.
+    assert graph.successors("a") == pytest.approx(
+        {"a": 3 / 16, "b": 3 / 16, "c": 3 / 8, "d": 1 / 4}
+    )
+    assert graph.starts == pytest.approx({"a": 3.25, "b": 0.25, "c": 0.5})
+
+
+def test_renaming_merges_phases():
+    renamed = graph_of("old b", "new b").renamed({"old": "new", "new": "new", "b": "b"})
+    assert tables(renamed) == tables(graph_of("new b", "new b"))

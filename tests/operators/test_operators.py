@@ -6,13 +6,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phasewright.graphs import Candidate, Level, Phase, PhaseGraph, PhaseOrder
-from phasewright.operators import SearchSpace, cross_at_shared_phase, mutate, random_walk, shrink
+from phasewright.operators import (
+    Rules,
+    SearchSpace,
+    cross_at_shared_phase,
+    mutate,
+    random_walk,
+    shrink,
+)
 from phasewright.operators.mutation import insert_phase, insert_walk
 
 ORDERS = [PhaseOrder(text.split()) for text in ("a b c d e a b", "a c e b d", "b d end")]
 SEEDS = [Candidate(ORDERS[0]), Candidate(ORDERS[1], Level.Os, 2, {"x": "1"})]
 VARIANTS = {"b": [Phase("b"), Phase("b", ("deep",))]}
-SPACE = SearchSpace(PhaseGraph.from_orders(ORDERS), SEEDS, VARIANTS, max_length=12)
+SPACE = SearchSpace(
+    PhaseGraph.from_orders(ORDERS), SEEDS, variants=VARIANTS, rules=Rules(max_length=12)
+)
 
 candidates = st.lists(st.sampled_from(SPACE.graph.phases), max_size=12).map(
     lambda names: Candidate(PhaseOrder(names))
@@ -34,7 +43,7 @@ def test_a_walk_starts_as_a_seed_order_does_and_keeps_to_edges(rng):
 @given(candidates, rngs)
 def test_mutants_stay_in_the_space(parent, rng):
     child = mutate(parent, SPACE, rng)
-    assert len(child.order) <= SPACE.max_length
+    assert len(child.order) <= SPACE.rules.max_length
     assert all(phase in SPACE.forms(phase.name) for phase in child.order)
     assert set(child.order.names) <= set(SPACE.graph.phases)
 
@@ -58,7 +67,7 @@ def test_a_new_phase_goes_where_the_graph_leads_into_it():
 def test_crossing_makes_no_new_pair(a, b, rng):
     children = cross_at_shared_phase(a, b, SPACE, rng)
     assert all(pairs(child) <= pairs(a) | pairs(b) for child in children)
-    assert all(len(child.order) <= SPACE.max_length for child in children)
+    assert all(len(child.order) <= SPACE.rules.max_length for child in children)
 
 
 def test_crossing_swaps_tails():

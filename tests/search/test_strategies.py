@@ -1,78 +1,158 @@
-"""Every strategy in the registry passes these."""
+"""The conformance suite: every strategy passes these, and so does the example of a plug-in."""
 
+import json
 import random
-from itertools import pairwise
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise, product
 
 import pytest
+from hypothesis import given, settings
+from optuna.samplers import NSGAIISampler
 
 from phasewright.graphs import Candidate, PhaseGraph, PhaseOrder
-from phasewright.operators import SearchSpace
-from phasewright.search import STRATEGIES, Feedback
+from phasewright.operators import Rules, SearchSpace
+from phasewright.search import Feedback, Task, proposer, tpe
+from phasewright.search.registry import BUILT_IN
+from phasewright.search.resuming import catch_up
 
-ORDERS = [PhaseOrder(text.split()) for text in ("a b c d a b", "a c b d c")]
-GRAPH = PhaseGraph.from_orders(ORDERS).extended({("c", "rare"): 0.1, ("rare", "a"): 1})
-SPACE = SearchSpace(GRAPH, [Candidate(order) for order in ORDERS], max_length=14)
+from hill_climb import HillClimb
+from spaces import obeys, spaces
+
+SEEDS = [Candidate(PhaseOrder(text.split())) for text in ("a b c d a b", "a c b d c", "d a")]
+GRAPH = PhaseGraph.from_orders(seed.order for seed in SEEDS)
+GRAPH = GRAPH.extended({("c", "rare"): 0.1, ("rare", "a"): 1})
+SPACE = SearchSpace(GRAPH, SEEDS, SEEDS[:1], rules=Rules(max_length=14))
+TASK = Task(SPACE, seed=7, trials=200)
+
+OURS = {
+    **BUILT_IN,
+    "anneal-nobre": partial(BUILT_IN["anneal"], rule="nobre"),
+    "genetic-generational": partial(BUILT_IN["genetic"], population=20, elitism=1),
+    **{
+        f"genetic-{selection}": partial(BUILT_IN["genetic"], selection=selection)
+        for selection in ("rank", "roulette", "uniform")
+    },
+    "tpe": partial(BUILT_IN["tpe"], edits=2),
+    "tpe-path": partial(BUILT_IN["tpe"], encoding="path", length=8),
+    "tpe-own": lambda task: tpe.Tpe(task, NSGAIISampler(population_size=8, seed=task.seed)),
+}
+ALL = OURS | {"example": HillClimb}
+BLIND = ("standard", "random", "walk", "s1a", "s1b", "s1c", "s1d", "s1e")
 
 
-@pytest.fixture(params=STRATEGIES)
+@pytest.fixture(params=ALL)
 def make(request):
-    return STRATEGIES[request.param]
+    return ALL[request.param]
+
+
+@pytest.fixture(autouse=True)
+def small_numbers(monkeypatch):
+    """So that TPE forgets, and a search of a tiny space gives up, within a short test."""
+    monkeypatch.setattr(tpe, "_WINDOW", 10)
+    monkeypatch.setattr(tpe, "_MOST_MISSES", 60)
+    monkeypatch.setattr(proposer, "_MOST_MISSES", 500)
 
 
 def cost(candidate):
-    return (10.0 - list(pairwise(candidate.order.names)).count(("c", "rare")),)
+    """Fails some. Gains from the rare phase, and from c after a."""
+    names = candidate.order.names
+    if names[-2:] == ("b", "b"):
+        return None
+    return (0.8 ** (names.count("rare") + list(pairwise(names)).count(("a", "c"))),)
 
 
-def run(strategy, score=cost, batches=25):
-    proposed = []
-    for _ in range(batches):
-        batch = strategy.ask(8)
-        assert 0 < len(batch) <= 8
-        strategy.tell([Feedback(p.id, score(p.candidate), str(p.candidate.order)) for p in batch])
-        proposed += batch
-    return proposed
+def judged(proposals, score=cost):
+    return [Feedback(p, score(p.candidate), str(p.candidate.order)) for p in proposals]
 
 
-def test_proposals_have_new_ids_and_stay_in_the_space(make):
-    proposals = run(make(SPACE, 0))
-    assert len({p.id for p in proposals}) == len({p.candidate for p in proposals}) == len(proposals)
-    assert all(len(p.candidate.order) <= SPACE.max_length for p in proposals)
+def run(strategy, trials=48, score=cost):
+    batches = []
+    while sum(map(len, batches)) < trials and (proposals := strategy.ask(8)):
+        assert len(proposals) <= 8
+        batches.append(judged(proposals, score))
+        strategy.tell(batches[-1])
+    return batches
+
+
+def proposals_of(batches):
+    return [feedback.proposal for batch in batches for feedback in batch]
+
+
+def test_proposals_have_new_ids_and_notes_that_are_json(make):
+    proposals = proposals_of(run(make(TASK)))
+    assert len({p.id for p in proposals}) == len(proposals) >= len(SEEDS)
+    assert all(json.loads(json.dumps(p.note)) == p.note for p in proposals)
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_any_search_space_is_obeyed(name):
+    @settings(max_examples=15)
+    @given(spaces())
+    def check(space):
+        proposals = proposals_of(run(ALL[name](replace(TASK, space=space)), trials=24))
+        assert proposals
+        assert all(obeys(space, proposal.candidate) for proposal in proposals)
+
+    check()
 
 
 def test_the_seed_alone_decides_and_the_global_state_is_left_alone(make):
     random.seed(1)
     state = random.getstate()
-    first = run(make(SPACE, 7))
+    first = run(make(TASK))
     assert random.getstate() == state
     random.seed(2)
-    assert run(make(SPACE, 7)) == first
-    assert run(make(SPACE, 8)) != first
+    assert run(make(TASK)) == first
+    assert run(make(replace(TASK, seed=8))) != first or make is BUILT_IN["standard"]
 
 
 def test_it_carries_on_when_everything_fails(make):
-    assert len(run(make(SPACE, 0), score=lambda _: None)) == 200
+    proposed = len(proposals_of(run(make(TASK), score=lambda _: None)))
+    assert proposed >= (len(SEEDS) if make is BUILT_IN["standard"] else 48)
 
 
-def test_it_says_when_it_is_exhausted(make):
-    order = PhaseOrder(["a"])
-    strategy = make(
-        SearchSpace(PhaseGraph.from_orders([order]), [Candidate(order)], max_length=1), 0
-    )
-    proposals = strategy.ask(8)
-    assert sorted(str(proposal.candidate.order) for proposal in proposals) == ["", "a"]
-    strategy.tell([Feedback(proposal.id, (1.0,)) for proposal in proposals])
+@pytest.mark.parametrize("stored", [1, 2, 8, 21, 40])
+def test_it_resumes_exactly_from_any_trial(make, stored, caplog):
+    whole, kept = run(make(TASK)), []
+    for batch in whole:
+        if part := batch[: stored - sum(map(len, kept))]:
+            kept.append(part)
+    strategy = make(TASK)
+    told, left = catch_up(strategy, kept, 8)
+    if left:
+        kept[-1] = told + judged(left)
+        strategy.tell(kept[-1])
+    assert kept + run(strategy, 48 - sum(map(len, kept))) == whole
+    assert not caplog.records
+
+
+def test_stored_trials_that_it_would_not_propose_are_told_all_the_same(make, caplog):
+    foreign = run(make(replace(TASK, seed=8)), trials=24)
+    strategy = make(TASK)
+    assert catch_up(strategy, foreign, 8) == ([], [])
+    if make is not BUILT_IN["standard"]:
+        assert "will not go on as it would have" in caplog.text
+        assert run(strategy, trials=8)
+
+
+@pytest.mark.parametrize("name", OURS)
+def test_ours_propose_nothing_twice_and_say_when_they_are_exhausted(name):
+    order = Candidate(PhaseOrder(["a", "b"]))
+    space = SearchSpace(PhaseGraph.from_orders([order.order]), [order], [order], rules=Rules(0, 2))
+    strategy = OURS[name](Task(space))
+    orders = [p.candidate.order.names for p in proposals_of(run(strategy))]
+    everything = {names for length in range(3) for names in product("ab", repeat=length)}
+    assert 0 < len(orders) == len(set(orders) & everything)
     assert strategy.ask(8) == []
+    if name == "random":
+        assert len(orders) == 1 + 2 + 4
 
 
-def test_genetic_starts_from_the_seeds_and_walks():
-    first = [proposal.candidate for proposal in STRATEGIES["genetic"](SPACE, 0).ask(6)]
-    assert first[:2] == SPACE.seeds
-    assert all(set(pairwise(c.order.names)) <= set(GRAPH.digraph.edges) for c in first[2:])
-
-
-def test_genetic_learns_from_feedback():
+@pytest.mark.parametrize("name", [name for name in ALL if name not in BLIND])
+def test_the_others_learn_from_feedback(name):
     def late_mean(score):
-        late = run(STRATEGIES["genetic"](SPACE, 0), score)[-50:]
-        return sum(cost(proposal.candidate)[0] for proposal in late) / len(late)
+        late = proposals_of(run(ALL[name](TASK), 200, score))[-50:]
+        return sum((cost(proposal.candidate) or [1])[0] for proposal in late) / len(late)
 
-    assert late_mean(cost) < late_mean(lambda _: (1.0,)) - 1
+    assert late_mean(cost) < 0.85 * late_mean(lambda _: (1.0,))

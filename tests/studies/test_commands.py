@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from phasewright.evaluator.errors import InputError
-from phasewright.studies.cli.options import seconds
+from phasewright.studies.spelling import seconds
 
 CASES = Path(__file__).parent.parent / "cases"
 
@@ -46,12 +45,28 @@ def test_an_option_changes_the_code(cli):
         ("tune arm.ll", "is for aarch64"),
         ("tune good.c crash.c part.c", "those with a main function: good.c, crash.c"),
         ("tune good.c --cflags -fbanana", "-fbanana"),
-        ("tune good.c --cflags '-g", "cannot split --cflags"),
+        ("tune good.c --cflags '-g", "--cflags: cannot be split into words"),
         ("tune good.c --ldflags -lbanana", "banana"),
         ("tune gemm --args 3", "takes no arguments"),
         ("tune gemm --strategy genetik", "Did you mean 'genetic'?"),
-        ("tune gemm --time soon", "--time takes a time"),
-        ("tune gemm --objective time --objective size", "one --objective"),
+        ("tune gemm --time soon", "--time: takes a time"),
+        ("tune gemm --objective sise", "Did you mean 'size'?"),
+        ("tune gemm --objective time,size --strategy anneal", "use nsga2"),
+        ("tune gemm --trials 0", "--trials: should be greater than or equal to 1, not 0"),
+        ("tune gemm --set population=3", "name a strategy"),
+        ("tune gemm --strategy genetic --set popsize=3", "--set popsize: no such setting"),
+        ("tune gemm --strategy walk --set root=s1", "Did you mean 's1"),
+        ("tune gemm --exclude lcm", "--exclude: LLVM 22 has no phase 'lcm'. Did you mean 'licm'?"),
+        ("tune gemm --graph notes.txt", "graph build --orders"),
+        ("resume nothing", "has no study 'nothing'"),
+        ("run absent.toml", "no such file"),
+        ("graph show junk.bc", "a graph's name ends in"),
+        ("graph build --orders notes.txt", "notes.txt:1: LLVM 22 has no phase 'my'"),
+        ("graph build -o notes.txt", "end it in .json"),
+        ("graph merge pure extended --weights 1", "has 1 for 2 graphs"),
+        ("graph walk --root lcm", "Did you mean 'licm'?"),
+        ("tune gemm --storage postgresql:/me:hunter2@localhost/x", "me:***@localhost"),
+        ("tune gemm --storage password=hunter2", "password=***"),
         ("tune gemm --name a/b", "no '/'"),
         ("tune gemm --llvm 9", "not supported"),
         ("tune gemm --storage notes.txt", "not an SQLite database"),
@@ -108,10 +123,10 @@ def test_doctor_tries_each_part(each_bench, cli):
     [("90", 90), ("10m", 600), ("1.5H", 5400), ("1h 30min", 5400), ("50ms", 0.05)],
 )
 def test_times(text, value):
-    assert seconds(text, "--time") == value
+    assert seconds(text) == value
 
 
 @pytest.mark.parametrize("text", ["", "0", "-5s", "10x", "nan", "1h30", "1.2.3", "99999d"])
 def test_bad_times(text):
-    with pytest.raises(InputError, match="--time takes a time"):
-        seconds(text, "--time")
+    with pytest.raises(ValueError, match="takes a time"):
+        seconds(text)

@@ -9,12 +9,8 @@ from pathlib import Path
 import optuna
 import pytest
 
-from phasewright.evaluator.errors import InputError
-from phasewright.evaluator.outcome import Objective, Status
-from phasewright.studies.progress import Watcher
-from phasewright.studies.settings import Inputs, Settings
-from phasewright.studies.storage import Storage
-from phasewright.studies.tune import tune
+from phasewright.evaluator.outcome import Status
+from phasewright.studies import InputError, Watcher, load, tune
 
 ROOT = Path(__file__).parent.parent.parent
 SIZE = "--objective", "size"
@@ -92,7 +88,8 @@ def test_no_improvement_delivers_the_baseline(cli, program, llvm):
 def test_the_seed_decides_a_size_search_whatever_the_jobs(cli):
     def search(name, *flags):
         cli("tune", "atax", "--dataset", "mini", "--name", name, *SIZE, *flags)
-        return [trial.user_attrs for trial in stored(cli, name).trials]
+        trials = [trial.user_attrs for trial in stored(cli, name).trials]
+        return [trial | {"details": trial["details"] | {"elapsed": 0}} for trial in trials]
 
     longer = search("three", "--trials", 48, "--jobs", 3)
     assert search("one", "--trials", 40, "--jobs", 1) == longer[:40]
@@ -170,11 +167,11 @@ def test_an_edit_during_the_study_is_not_taken_for_a_gain(program, tmp_path, cap
                 program('puts("x");')
 
     [source] = program('puts("x");', top="const char ballast[999] = {1};").sources
-    storage, settings = Storage(str(tmp_path / "x.db")), Settings("auto", Objective.SIZE, 40)
+    storage = tmp_path / "x.db"
     with caplog.at_level("INFO"), pytest.raises(InputError, match="source or header changed"):
-        tune(Inputs((str(source),)), settings, storage, llvm="22", watcher=Editor())
-    [entry] = storage.find("prog")
-    assert (entry.result, storage.count_trials(entry)) == (None, 40)
+        tune(source, objective="size", trials=40, storage=storage, llvm=22, watcher=Editor())
+    study = load("prog", storage=storage)
+    assert (len(study.results), len(study.trials)) == (0, 40)
     assert "stored as 'prog'" in caplog.text
 
 

@@ -1,0 +1,124 @@
+"""An Optuna sampler chooses the orders, in a study of its own that lives in memory."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from math import log
+from random import Random
+from typing import Annotated, Literal
+
+import optuna
+from optuna.samplers import BaseSampler, RandomSampler, TPESampler
+from optuna.study import StudyDirection
+from optuna.trial import FixedTrial, TrialState, create_trial
+from pydantic import Field, NonNegativeInt
+
+from ..graphs import Candidate
+from .encoding import Encoding
+from .hush import hushed_optuna
+from .proposer import Draw, Proposer
+from .protocol import Feedback, Proposal, Task
+
+# Samplers pass over failed trials, so a failure counts as this many times the baseline.
+_PENALTY = 100.0
+# TPE's cost grows with its trials. It sees the last one to two windows, and the best before them.
+_WINDOW, _BEST_KEPT = 250, 25
+# After this many known orders in a row, choose at random; after many more, give up.
+_PATIENCE, _MOST_MISSES = 3, 1000
+
+
+class Tpe(Proposer):
+    """Optuna's tree-structured Parzen estimator, editing a standard level along the graph."""
+
+    def __init__(
+        self,
+        task: Task,
+        sampler: BaseSampler | None = None,
+        *,
+        encoding: Literal["edits", "path"] | None = None,
+        edits: Annotated[int, Field(ge=1, le=100)] = 6,
+        length: Annotated[int, Field(ge=1, le=2000)] = 40,
+        startup_trials: NonNegativeInt = 16,
+    ) -> None:
+        super().__init__(task)
+        has_level = any(base.order for base in self.space.bases) and bool(self.space.seeds)
+        if encoding == "edits" and not has_level:
+            raise ValueError("the encoding 'edits' needs a level to start from, and there is none")
+        self._encoding = Encoding(self.space, has_level and encoding != "path", edits, length)
+        self._startup_trials = startup_trials
+        # Another sampler has state that only asking again can bring back.
+        self._own = deepcopy(sampler)
+        self.learns_only_from_tell = sampler is None
+        self._history: list[Feedback] = []
+        self._study: optuna.Study | None = None
+        self._forgotten = 0
+        self._running: dict[Candidate, optuna.Trial] = {}
+        self._stopped = False
+
+    def ask(self, count: int) -> list[Proposal]:
+        with hushed_optuna():
+            return [] if self._stopped else super().ask(count)
+
+    def draws(self, rng: Random) -> Iterator[Draw]:
+        study = self._current_study()
+        sampler = self._own or TPESampler(
+            seed=rng.getrandbits(32), n_startup_trials=self._startup_trials, multivariate=False
+        )
+        at_random = RandomSampler(rng.getrandbits(32))
+        while self.misses < _MOST_MISSES and not self._stopped:
+            study.sampler = sampler if self._own or self.misses < _PATIENCE else at_random
+            trial = study.ask()
+            candidate = self._encoding.decode(trial)
+            if self.is_new(candidate):
+                self._running[candidate] = trial
+            else:
+                self._end(study, trial, None)
+            yield candidate, {"params": trial.params}
+
+    def learn(self, feedback: Sequence[Feedback]) -> None:
+        self._history += feedback
+        if self._study:
+            with hushed_optuna():
+                for item in feedback:
+                    if trial := self._running.pop(item.proposal.candidate, None):
+                        self._end(self._study, trial, self._scores(item))
+                    else:
+                        self._add(self._study, item)
+                while self._running:
+                    self._end(self._study, self._running.popitem()[1], None)
+
+    def _current_study(self) -> optuna.Study:
+        forgotten = 0 if self._own else max(0, self.told // _WINDOW - 1) * _WINDOW
+        if not self._study or forgotten != self._forgotten:
+            directions = [StudyDirection.MINIMIZE] * self.task.objectives
+            self._study = optuna.create_study(directions=directions, sampler=self._own)
+            self._forgotten = forgotten
+            for item in (*self._best(self._history[:forgotten]), *self._history[forgotten:]):
+                self._add(self._study, item)
+        return self._study
+
+    def _best(self, history: Sequence[Feedback]) -> list[Feedback]:
+        scores = [self._scores(item) for item in history]
+        places: set[int] = set()
+        for column in zip(*scores, strict=True):
+            places.update(sorted(range(len(history)), key=column.__getitem__)[:_BEST_KEPT])
+        return [history[place] for place in sorted(places)]
+
+    def _scores(self, item: Feedback) -> list[float]:
+        return [log(value) for value in item.values or [_PENALTY] * self.task.objectives]
+
+    def _add(self, study: optuna.Study, item: Feedback) -> None:
+        chosen = FixedTrial(dict(item.proposal.note["params"]))
+        self._encoding.decode(chosen)
+        trial = create_trial(
+            params=chosen.params, distributions=chosen.distributions, values=self._scores(item)
+        )
+        study.add_trial(trial)
+
+    def _end(self, study: optuna.Study, trial: optuna.Trial, scores: list[float] | None) -> None:
+        try:
+            study.tell(trial, scores, TrialState.COMPLETE if scores else TrialState.FAIL)
+        except RuntimeError as error:
+            # So a grid or brute-force sampler says that it is through, outside `Study.optimize`.
+            if "Study.stop" not in str(error):
+                raise
+            self._stopped = True

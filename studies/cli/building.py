@@ -1,0 +1,85 @@
+"""The commands that build one order: `eval` and `build`."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ..settings import DEFAULT_STORAGE, Measuring, Order
+from . import options as flags
+from .output import print_json
+
+
+def evaluate(
+    programs: flags.Programs,
+    passes: Annotated[
+        str, Option(help="Phase names, a nested pipeline, legacy flags, or a level such as O3.")
+    ],
+    frontend: Annotated[
+        str | None, Option(metavar="LEVEL", help="What clang emits IR at.", show_default="O3")
+    ] = None,
+    codegen: Annotated[int | None, Option(help="llc's level.", show_default="3")] = None,
+    option: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="An option for opt and llc.")
+    ] = None,
+    objective: flags.Objectives = None,
+    llvm: flags.Llvm = None,
+    dataset: flags.Dataset = None,
+    cflags: flags.Cflags = None,
+    ldflags: flags.Ldflags = None,
+    args: flags.Args = None,
+    stdin: flags.Stdin = None,
+    exit_status: flags.ExitStatus = None,
+    strip_optnone: flags.StripOptnone = False,
+    compile_timeout: flags.CompileTimeout = None,
+    compile_memory: flags.CompileMemory = None,
+    run_timeout: flags.RunTimeout = None,
+    run_memory: flags.RunMemory = None,
+    output_limit: flags.OutputLimit = None,
+    json: flags.Json = False,
+) -> None:
+    """Build one order, check it and measure it."""
+    given = flags.given(locals())
+    order = Order.read({key: given.pop(key) for key in Order.model_fields})
+    settings = Measuring.read(given)
+    from ..single import evaluate_order
+    from .screens import show_evaluation
+
+    evaluation = evaluate_order(settings, order)
+    if json:
+        print_json(evaluation.to_json())
+    else:
+        show_evaluation(evaluation, settings.objectives[0])
+
+
+def build(
+    name: flags.StudyName,
+    output: Annotated[Path, Option("--output", "-o", metavar="EXE", help="The file to write.")],
+    program: Annotated[
+        str | None, Option(metavar="NAME", help="Which one, in a study of several.")
+    ] = None,
+    pick: Annotated[
+        str | None, Option(metavar="fastest|smallest|N", help="Which point of a Pareto front.")
+    ] = None,
+    storage: flags.Storage = DEFAULT_STORAGE,
+    llvm: flags.Llvm = None,
+    json: flags.Json = False,
+) -> None:
+    """Rebuild a study's winner, and check it."""
+    from ..rebuild import rebuild
+    from ..results import Verdict
+    from ..storage import Storage
+
+    with closing(Storage(storage)) as store:
+        built = rebuild(store, name, output, program, pick, llvm)
+    if json:
+        print_json(built.to_json())
+        return
+    what = {
+        Verdict.IMPROVED: "the winner",
+        Verdict.NO_IMPROVEMENT: f"{built.baseline.flag}, which nothing beat",
+        None: "the best so far",
+    }[built.verdict]
+    what = f"point {built.point} of the front" if built.point else what
+    print(f"Wrote {output}: {what}. Its code is what was measured, and its output is right.")

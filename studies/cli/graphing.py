@@ -1,0 +1,157 @@
+"""The `graph` commands."""
+
+from pathlib import Path
+from random import Random
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ...graphs import PhaseGraph, Root
+from .. import spelling
+from ..mistakes import SettingError, about
+from ..settings import DEFAULT_STORAGE
+from . import options as flags
+from .output import counted, print_json, print_table
+
+_SOURCE = "A .json, .graphml or .dot file, or the built-in extended or pure."
+_SUCCESSORS_SHOWN = 4
+
+_Source = Annotated[str, Argument(metavar="[GRAPH]", help=_SOURCE)]
+_Output = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="As .json, .graphml, .dot, .png, .svg or .pdf."),
+]
+_Seed = Annotated[int, Option(min=0, help="Seeds the random choices.")]
+
+
+def build(
+    levels: Annotated[
+        list[str] | None, Option(metavar="LEVELS", help="Standard levels, such as O2,O3, or all.")
+    ] = None,
+    orders: Annotated[
+        list[str] | None, Option(metavar="FILE", help="A file with an order on each line.")
+    ] = None,
+    random: Annotated[
+        int, Option(min=0, max=10**7, metavar="N", help="Random orders of the levels' phases.")
+    ] = 0,
+    min_length: Annotated[int | None, Option(help="Of a random order.", show_default="5")] = None,
+    max_length: Annotated[int | None, Option(help="Of a random order.", show_default="296")] = None,
+    seed: _Seed = 0,
+    study: Annotated[
+        list[str] | None, Option(metavar="NAME", help="The best trials of a stored study.")
+    ] = None,
+    top: Annotated[
+        int | None, Option(min=1, help="How many for each program.", show_default="10")
+    ] = None,
+    storage: flags.Storage = DEFAULT_STORAGE,
+    curated: Annotated[
+        bool, Option("--curated", help="Add ways into the phases that no level runs.")
+    ] = False,
+    llvm: flags.Llvm = None,
+    output: _Output = None,
+    json: flags.Json = False,
+) -> None:
+    """Count a graph from orders: by default, those of the standard levels."""
+    given = {key: value for key, value in flags.given(locals()).items() if value is not None}
+    from ..graph_building import build_graph
+
+    _check(given.pop("output", None))
+    _deliver(build_graph(**given), output, json)
+
+
+def merge(
+    graphs: Annotated[list[str], Argument(metavar="GRAPH...", help=_SOURCE)],
+    weights: Annotated[
+        str | None, Option(metavar="W,W...", help="What to multiply each one's counts by.")
+    ] = None,
+    normalise: Annotated[
+        bool, Option("--normalise", help="First give all the same total of counts.")
+    ] = False,
+    llvm: flags.Llvm = None,
+    output: _Output = None,
+    json: flags.Json = False,
+) -> None:
+    """Add up several graphs."""
+    from ..graph_building import merge_graphs
+    from ..graph_files import load_graph
+
+    _check(output)
+    with about("weights"):
+        numbers = None if weights is None else [float(word) for word in spelling.names(weights)]
+    loaded = [load_graph(source, llvm) for source in graphs]
+    _deliver(merge_graphs(loaded, numbers, normalise), output, json)
+
+
+def show(
+    graph: _Source = "extended",
+    llvm: flags.Llvm = None,
+    output: _Output = None,
+    json: flags.Json = False,
+) -> None:
+    """Print a graph, draw it, or write it in another format."""
+    from ..graph_files import load_graph
+
+    _check(output)
+    _deliver(load_graph(graph, llvm), output, json)
+
+
+def walk(
+    graph: _Source = "extended",
+    count: Annotated[int, Option(min=1, max=10**6, help="How many walks.")] = 10,
+    root: Annotated[
+        str, Option(metavar="s1a..s1e|PHASE", help="A root policy, or the phase to start at.")
+    ] = "s1a",
+    max_length: Annotated[int, Option(min=1, max=10**4, help="Of a walk.")] = 140,
+    seed: _Seed = 0,
+    llvm: flags.Llvm = None,
+    json: flags.Json = False,
+) -> None:
+    """Print walks, one on each line. Nothing is compiled."""
+    from ...evaluator.errors import suggestion
+    from ..graph_files import load_graph
+
+    loaded, rng = load_graph(graph, llvm), Random(seed)
+    policy = next((each for each in Root if each == root.lower()), None)
+    if not policy and root not in loaded.phases:
+        hint = suggestion(root, [*Root, *loaded.phases])
+        raise SettingError(["root"], f"'{root}' is not s1a to s1e, or a phase of the graph.{hint}")
+    roots = (policy.choose(loaded, rng) if policy else root for _ in range(count))
+    walks = (loaded.walk(start, max_length, rng) for start in roots)
+    if json:
+        print_json({"walks": list(walks)})
+    for names in walks:
+        print(*names)
+
+
+def _check(output: Path | None) -> None:
+    from ..graph_files import check_graph_output
+
+    if output:
+        check_graph_output(output)
+
+
+def _deliver(graph: PhaseGraph, output: Path | None, json: bool) -> None:
+    from ...graphs.formats import graph_to_json
+    from ..graph_files import save_graph
+
+    size = f"{counted(len(graph.phases), 'phase')}, {counted(len(graph.counts), 'edge')}"
+    if output:
+        save_graph(graph, output)
+    if json:
+        print_json(graph_to_json(graph))
+    elif output:
+        print(f"Wrote {output}: {size}.")
+    else:
+        rows = [
+            (name, f"{uses:g}", f"{graph.starts.get(name, 0):g}", _successors(graph, name))
+            for name, uses in graph.occurrences.items()
+        ]
+        print_table(("phase", "uses", "starts", "leads to"), rows, numeric=("uses", "starts"))
+        print(f"\n{size}. Write it to a file with -o.")
+
+
+def _successors(graph: PhaseGraph, name: str) -> str:
+    heaviest = list(graph.successors(name).items())[::-1]
+    shown = [f"{target} {weight:.0%}" for target, weight in heaviest[:_SUCCESSORS_SHOWN]]
+    more = len(heaviest) - len(shown)
+    return ", ".join([*shown, *[f"{more} more"] * (more > 0)]) or "(a dead end)"

@@ -1,0 +1,201 @@
+"""Drive a planned study to its end: search, confirm and store each of its entries in turn."""
+
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+from ..evaluator.errors import InputError, PhasewrightError
+from ..evaluator.evaluator import Evaluator
+from ..evaluator.suite import Suite
+from ..evaluator.workbench import Workbench
+from ..operators import SearchSpace
+from ..operators.narrowing import without
+from .finish import best_so_far, finish
+from .interrupts import uninterrupted
+from .loop import Search
+from .naming import claim_unused, command, default_name, group_name
+from .planning import Plan
+from .programs import Resolved, combine
+from .progress import Watcher
+from .provenance import file_hashes, graph_facts, machine_facts
+from .results import Result, StudyResult, levels_json
+from .storage import Entry, Storage
+from .storage.records import HEADER, RESULT, space_to_json
+
+log = logging.getLogger(__name__)
+
+
+def drive(plan: Plan, storage: Storage, watcher: Watcher) -> StudyResult:
+    """The study's name, if it has one yet, must be claimed. Ctrl-C sets `interrupted`."""
+    with Workbench(plan.toolchain, plan.settings.jobs) as bench:
+        driver = _Driver(bench, plan, storage, watcher)
+        try:
+            driver.run()
+        except KeyboardInterrupt:
+            with uninterrupted():
+                return driver.result(interrupted=True)
+        except (PhasewrightError, OSError):
+            if name := driver.result(interrupted=True).name:
+                again = command("resume", name, storage.shown)
+                log.info("The trials so far are stored as '%s'. To carry on: %s", name, again)
+            raise
+        return driver.result(interrupted=False)
+
+
+class _Driver:
+    def __init__(self, bench: Workbench, plan: Plan, storage: Storage, watcher: Watcher) -> None:
+        self._bench = bench
+        self._plan = plan
+        self._settings = plan.settings
+        self._storage = storage
+        self._watcher = watcher
+        self._name = plan.settings.name
+        self._entries = {entry.program: entry for entry in plan.entries}
+        self._shared: dict[str, Any] = {}
+        self._results: list[Result] = []
+        self._search: Search | None = None
+        self._old_trials = 0
+        self._started = time.monotonic()
+
+    def run(self) -> None:
+        plan = self._plan
+        programs = plan.programs if plan.entries else combine(plan.programs, self._bench)
+        groups = [programs] if self._settings.shared else [[each] for each in programs]
+        named = {group_name([each.program.name for each in group]): group for group in groups}
+        self._shared = self._description(programs, list(named))
+        self._watcher.begin(list(named))
+        done = {name: result for name in named if (result := self._finished(name))}
+        # The user's programs may be at fault, so all are checked before the first trial.
+        ready = {
+            name: self._prepare(name, group)
+            for name, group in named.items()
+            if name not in done and not all(each.bundled for each in group)
+        }
+        for name, group in named.items():
+            if name in done:
+                self._old_trials += done[name].tally.trials
+                self._report(done[name])
+                continue
+            suite = ready.pop(name, None) or self._prepare(name, group)
+            with ExitStack() as stack:
+                for evaluator in suite.evaluators.values():
+                    stack.enter_context(evaluator)
+                self._tune(suite)
+
+    def result(self, interrupted: bool) -> StudyResult:
+        search = self._search
+        trials = sum(result.tally.trials for result in self._results)
+        trials += len(search.trials) if search else 0
+        return StudyResult(
+            self._name if self._entries else None,
+            self._results,
+            trials,
+            trials - self._old_trials,
+            time.monotonic() - self._started,
+            interrupted,
+            best_so_far(search.suite, search.space, search.trials) if search else None,
+        )
+
+    def _finished(self, name: str) -> Result | None:
+        result = self._entries[name].result if name in self._entries else None
+        return result if result and result.tally.budget == self._settings.budget else None
+
+    def _prepare(self, name: str, group: Sequence[Resolved]) -> Suite:
+        settings, entry, evaluators = self._settings, self._entries.get(name), []
+        for program in (each.program for each in group):
+            which = f" of {program.name}" if len(group) > 1 else ""
+            self._watcher.stage(name, f"measuring the standard levels{which}")
+            earlier = entry.footing(program.name) if entry else None
+            evaluators.append(
+                Evaluator(self._bench, program, settings.objectives, settings.limits, earlier)
+            )
+        return Suite(name, evaluators)
+
+    def _tune(self, suite: Suite) -> None:
+        space = self._space(suite)
+        strategy = self._plan.strategy.make(space, self._settings)
+        with uninterrupted():
+            self._store_budget()
+            entry = self._entries.get(suite.name) or self._create(suite)
+            record, stored = self._storage.record(entry), self._storage.trials(entry)
+            self._search = search = Search(
+                suite, space, self._settings, record, stored, self._watcher
+            )
+            self._old_trials += len(stored)
+        tally = search.run(strategy)
+        if (earlier := entry.result) and earlier.tally.trials == tally.trials:
+            result = replace(earlier, tally=tally)  # the same trials get no second verdict
+        else:
+            stage = partial(self._watcher.stage, suite.name)
+            result = finish(suite, space, search.trials, tally, stage)
+        with uninterrupted():
+            record.set(RESULT, result.to_json())
+            self._search = None
+            self._report(result)
+
+    def _report(self, result: Result) -> None:
+        self._results.append(result)
+        self._watcher.finished(result)
+
+    def _space(self, suite: Suite) -> SearchSpace:
+        try:
+            return (
+                without(self._plan.space, suite.forbidden) if suite.forbidden else self._plan.space
+            )
+        except ValueError as error:
+            turned_off = ", ".join(sorted(suite.forbidden))
+            raise InputError(
+                f"the flags turn off {turned_off}, and then the search {error}"
+            ) from None
+
+    def _description(self, programs: Sequence[Resolved], names: Sequence[str]) -> dict[str, Any]:
+        """What every entry's header says of the study as a whole."""
+        if self._plan.entries:
+            header = self._plan.entries[0].header
+            return {**header, "settings": header["settings"] | self._settings.budget.to_json()}
+        members = {
+            each.program.name: {"inputs": each.inputs.to_json(), "files": file_hashes(each.program)}
+            for each in programs
+        }
+        return {
+            "programs": names,
+            "members": members,
+            "settings": self._settings.to_json() | self._settings.budget.to_json(),
+            "strategy": self._plan.strategy.to_json(),
+            "graph": graph_facts(self._settings),
+            "llvm": self._plan.toolchain.to_json(),
+        }
+
+    def _create(self, suite: Suite) -> Entry:
+        if not self._name:
+            wanted = default_name(list(self._shared["members"]), self._settings)
+            self._name = claim_unused(wanted, self._storage)
+        header = self._shared | {
+            "study": self._name,
+            "program": suite.name,
+            "version": version("phasewright"),
+            "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            "machine": machine_facts(),
+            "baseline": str(suite.best()),
+            "baselines": levels_json(suite.levels),
+            "references": {n: e.baselines.footing.reference for n, e in suite.evaluators.items()},
+        }
+        space = None if self._entries else space_to_json(self._plan.space)
+        self._entries[suite.name] = entry = self._storage.create(header, space)
+        return entry
+
+    def _store_budget(self) -> None:
+        """The first entry's is the study's, so one write changes it."""
+        settings = {"settings": self._shared["settings"]}
+        for name, entry in self._entries.items():
+            if (header := {**entry.header, **settings}) != entry.header:
+                self._storage.record(entry).set(HEADER, header)
+                self._entries[name] = replace(
+                    entry, attributes={**entry.attributes, HEADER: header}
+                )

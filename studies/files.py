@@ -1,0 +1,40 @@
+"""Read and write the user's own files."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..evaluator.errors import InputError, MachineError
+
+_MOST_MEGABYTES = 512
+
+
+def read_text(path: Path) -> str:
+    """UTF-8 or UTF-16, with or without a byte-order mark, and with any line ends."""
+    try:
+        if not path.is_dir() and path.stat().st_size > _MOST_MEGABYTES * 2**20:
+            raise InputError(f"{path} is larger than {_MOST_MEGABYTES} MB")
+        data = path.read_bytes()
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+    except OSError as error:
+        raise InputError(f"{path}: {str(error.strerror).lower()}") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: this is not UTF-8 text") from None
+
+
+def check_output(path: Path) -> None:
+    if (path.exists() and not path.is_file()) or not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: name a file in a folder that exists")
+
+
+def write_whole(path: Path, write: Callable[[Path], object]) -> None:
+    """Have `write` make the file beside `path`, so that a failure leaves the old one."""
+    check_output(path)
+    try:
+        with TemporaryDirectory(dir=path.parent) as folder:
+            write(draft := Path(folder, path.name))
+            draft.replace(path)
+    except OSError as error:
+        raise MachineError(f"cannot write {path}: {error.strerror}") from None

@@ -1,0 +1,110 @@
+"""Count phase graphs from orders of any origin, and merge them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import chain
+from math import fsum, isfinite
+from pathlib import Path
+from random import Random
+
+from ..evaluator.errors import InputError
+from ..evaluator.llvm.catalogue import Catalogue, load_catalogue
+from ..evaluator.llvm.parse import MOST_PHASES, parse_candidate
+from ..evaluator.llvm.toolchain import find_toolchain
+from ..evaluator.program import user_path
+from ..graphs import Phase, PhaseGraph, PhaseOrder
+from . import spelling
+from .files import read_text
+from .mistakes import SettingError, about
+from .settings import DEFAULT_STORAGE, read_levels
+
+RANDOM_LENGTHS = 5, 296  # as in the thesis
+BEST_TRIALS = 10
+
+
+def build_graph(
+    *,
+    levels: Sequence[str] = (),
+    orders: Sequence[str | Path] = (),
+    random: int = 0,
+    min_length: int | None = None,
+    max_length: int = RANDOM_LENGTHS[1],
+    seed: int = 0,
+    study: Sequence[str] = (),
+    top: int = BEST_TRIALS,
+    storage: str | Path = DEFAULT_STORAGE,
+    curated: bool = False,
+    llvm: str | None = None,
+) -> PhaseGraph:
+    """Count all the orders given, or with none, those of the five standard levels.
+
+    `orders` are files with one on each line. `random` is how many to draw from the levels'
+    phases. Each `study` gives its `top` trials. `curated` adds the extended graph's edges.
+    """
+    with about("levels"):
+        chosen = read_levels(
+            spelling.names(levels if levels or orders or random or study else "all")
+        )
+    shortest = min(RANDOM_LENGTHS[0], max_length) if min_length is None else min_length
+    if not 0 <= shortest <= max_length <= MOST_PHASES:
+        raise SettingError(
+            ["max_length"], f"should be from the minimum, {shortest}, to {MOST_PHASES}"
+        )
+    catalogue = load_catalogue(find_toolchain(llvm))
+    graph = PhaseGraph.from_orders(
+        chain(
+            (catalogue.levels[level].order for level in chosen),
+            *(_in_file(str(word), catalogue) for word in spelling.several(orders)),
+            *(_best_of(name, str(storage), top) for name in spelling.several(study)),
+            _at_random(catalogue, random, (shortest, max_length), Random(seed)),
+        )
+    )
+    if not graph.phases:
+        raise InputError("these orders have no phases, so there is no graph")
+    return catalogue.with_extras(graph) if curated else graph
+
+
+def merge_graphs(
+    graphs: Sequence[PhaseGraph], weights: Sequence[float] | None = None, normalise: bool = False
+) -> PhaseGraph:
+    """Add up their counts, each times its weight. `normalise` first gives all the same total."""
+    weights = [1] * len(graphs) if weights is None else weights
+    if len(weights) != len(graphs):
+        raise SettingError(["weights"], f"has {len(weights)} for {len(graphs)} graphs")
+    if not (any(weights) and all(isfinite(w) and 0 <= w <= 1e9 for w in weights)):
+        raise SettingError(["weights"], "should be from 0 to 1e9, and not all 0")
+    if normalise:
+        totals = [fsum(graph.counts.values()) or 1 for graph in graphs]
+        weights = [weight * min(totals) / t for weight, t in zip(weights, totals, strict=True)]
+    return PhaseGraph.merged(graphs, weights)
+
+
+def _in_file(word: str, catalogue: Catalogue) -> Iterator[PhaseOrder]:
+    for number, line in enumerate(read_text(user_path(word)).split("\n"), 1):
+        try:
+            yield parse_candidate(line, catalogue).order
+        except InputError as error:
+            raise InputError(f"{word}:{number}: {error}") from None
+
+
+def _best_of(name: str, location: str, top: int) -> Iterator[PhaseOrder]:
+    """For each program and objective, the shortest order of each of the best codes."""
+    from .finalists import one_for_each_code
+    from .storage import Storage
+
+    with closing(Storage(location)) as storage:
+        for entry in storage.find(name):
+            distinct = one_for_each_code(storage.trials(entry))
+            best = {}
+            for objective in entry.settings.objectives:
+                values = [trial.outcome.metrics[objective] for trial in distinct]
+                ranked = sorted(range(len(distinct)), key=values.__getitem__)
+                best.update({place: distinct[place] for place in ranked[:top]})
+            yield from (trial.candidate.order for trial in best.values())
+
+
+def _at_random(
+    catalogue: Catalogue, count: int, lengths: tuple[int, int], rng: Random
+) -> Iterator[PhaseOrder]:
+    pool = [Phase(name) for name in sorted(catalogue.standard)]
+    return (PhaseOrder(rng.choices(pool, k=rng.randint(*lengths))) for _ in range(count))

@@ -1,0 +1,60 @@
+"""Phase graphs by name or path."""
+
+from pathlib import Path
+
+from ..evaluator.errors import InputError, suggestion
+from ..evaluator.llvm.catalogue import Catalogue, load_catalogue
+from ..evaluator.llvm.toolchain import find_toolchain
+from ..evaluator.program import user_path
+from ..graphs import PhaseGraph
+from ..graphs.formats import FORMATS
+from .files import check_output, read_text, write_whole
+
+BUILT_IN = ("extended", "pure")
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+def built_in_graph(name: str, catalogue: Catalogue, risky: bool = False) -> PhaseGraph:
+    return catalogue.pure_graph() if name == "pure" else catalogue.extended_graph(risky)
+
+
+def load_graph(source: str | Path = "extended", llvm: str | None = None) -> PhaseGraph:
+    """A .json, .graphml or .dot file, or the `extended` or `pure` graph of an LLVM."""
+    if source in BUILT_IN:
+        return built_in_graph(str(source), load_catalogue(find_toolchain(llvm)))
+    return read_graph(str(source))
+
+
+def read_graph(word: str, folder: str = "") -> PhaseGraph:
+    path = user_path(word, folder)
+    if not path.exists():
+        beside = (str(Path(word).parent / p.name) for p in path.parent.glob("*"))
+        hint = suggestion(word, [*BUILT_IN, *(n for n in beside if Path(n).suffix in FORMATS)])
+        raise InputError(f"{word}: no such file, and not {' or '.join(BUILT_IN)}.{hint}")
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(
+            f"{word}: a graph's name ends in {', '.join(FORMATS)}. "
+            "To make one from a file of orders, use: phasewright graph build --orders"
+        )
+    try:
+        return FORMATS[path.suffix.lower()].read(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"cannot read the graph {word}: {error}") from None
+
+
+def check_graph_output(path: Path) -> None:
+    if path.suffix.lower() not in (*FORMATS, *_PICTURES):
+        raise InputError(f"cannot write {path}: end it in {', '.join((*FORMATS, *_PICTURES))}")
+    check_output(path)
+
+
+def save_graph(graph: PhaseGraph, path: str | Path) -> None:
+    """The suffix chooses: .json, .graphml or .dot, or a picture as .png, .svg or .pdf."""
+    path = user_path(str(path))
+    check_graph_output(path)
+    if form := FORMATS.get(path.suffix.lower()):
+        write_whole(path, lambda draft: draft.write_text(form.write(graph), encoding="utf-8"))
+    else:
+        from ..graphs.picture import draw
+
+        write_whole(path, lambda draft: draw(graph).savefig(draft, dpi=110))

@@ -1,0 +1,55 @@
+"""The settings as typed keyword arguments. `settings.py` has their defaults and checks."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypedDict
+
+Words = str | Sequence[str]
+Time = float | str
+
+
+class BudgetKeywords(TypedDict, total=False):
+    trials: int | None
+    time: Time | None
+    patience: int | None
+
+
+class MeasuringKeywords(TypedDict, total=False):
+    dataset: str
+    cflags: Words
+    ldflags: Words
+    args: Words
+    stdin: str | Path | None
+    exit_status: int
+    strip_optnone: bool
+    folder: str | Path
+    objective: Words
+    llvm: str | int | Path | None
+    compile_timeout: Time | None
+    compile_memory: int | None
+    run_timeout: Time | None
+    run_memory: int
+    output_limit: int
+
+
+class StudyKeywords(MeasuringKeywords, BudgetKeywords, total=False):
+    strategy_settings: Mapping[str, Any]
+    seed: int
+    batch: int
+    shared: bool
+    graph: str | Path
+    risky: bool
+    start: Words
+    phases: Words
+    include: Words
+    exclude: Words
+    genes: Mapping[str, Words] | Sequence[Words]
+    min_length: int
+    max_length: int | None
+    max_distinct: int | None
+    max_repeats: int | None
+    avoid: Sequence[Words]
+    needs: Mapping[str, Words]
+    name: str | None
+    storage: str | Path
+    jobs: int | None

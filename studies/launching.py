@@ -1,0 +1,66 @@
+"""Start and resume studies. The command line and the Python API both come through here."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..evaluator.errors import InputError
+from .driver import drive
+from .naming import command
+from .planning import plan_again, plan_new, plan_resumed
+from .progress import Watcher
+from .results import StudyResult
+from .settings import Settings
+from .storage import Storage
+from .strategies import Objects
+
+Launch = Callable[[Storage, Watcher], StudyResult]
+
+_NO_OBJECTS = Objects()
+
+
+def start(
+    settings: Settings, storage: Storage, watcher: Watcher, objects: Objects = _NO_OBJECTS
+) -> StudyResult:
+    storage.check_writable()
+    taken = storage.taken()  # a storage that is out of reach shows before any work
+    plan = plan_new(settings, objects)
+    if name := settings.name:
+        _claim(name, storage)
+        if name in taken or name in storage.taken():
+            raise InputError(
+                f"{storage.shown} already has a study '{name}'. Choose another name, or carry on "
+                f"with: {command('resume', name, storage.shown)}"
+            )
+    return drive(plan, storage, watcher)
+
+
+def resume(
+    name: str,
+    given: Mapping[str, Any],
+    storage: Storage,
+    watcher: Watcher,
+    objects: Objects = _NO_OBJECTS,
+) -> StudyResult:
+    """`given` may have `llvm`, `jobs` and a new budget."""
+    storage.find(name)
+    storage.check_writable()
+    _claim(name, storage)
+    # Read again: until the claim, another driver could write.
+    return drive(
+        plan_resumed(storage.find(name), {**given, "name": name}, objects), storage, watcher
+    )
+
+
+def start_or_resume(settings: Settings, storage: Storage, watcher: Watcher) -> StudyResult:
+    """For a study file, which may be run again."""
+    name = settings.name
+    if name is None or name not in storage.entries():
+        return start(settings, storage, watcher)
+    storage.check_writable()
+    _claim(name, storage)
+    return drive(plan_again(storage.find(name), settings), storage, watcher)
+
+
+def _claim(name: str, storage: Storage) -> None:
+    if not storage.claim(name):
+        raise InputError(f"the study '{name}' is already running: another driver has its lock")

@@ -1,0 +1,45 @@
+"""One line about each stored study."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from statistics import geometric_mean
+from typing import Any
+
+from .storage import Entry, Storage
+from .storage.records import FORMAT
+
+COLUMNS = ("study", "programs", "objective", "strategy", "trials", "state", "speedup", "started")
+
+
+def is_finished(entries: Sequence[Entry]) -> bool:
+    budget = entries[0].settings.budget
+    done = [each for each in entries if (result := each.result) and result.tally.budget == budget]
+    return len(done) == len(entries[0].header["programs"])
+
+
+def study_rows(location: str) -> list[dict[str, Any]]:
+    with closing(Storage(location)) as storage:
+        return [_row(name, entries, storage) for name, entries in storage.entries().items()]
+
+
+def _row(name: str, entries: Sequence[Entry], storage: Storage) -> dict[str, Any]:
+    header = entries[0].header
+    if any(entry.header["format"] > FORMAT for entry in entries):
+        return dict.fromkeys(COLUMNS) | {"study": name, "state": "newer format"}
+    finished = is_finished(entries)
+    results = [result for entry in entries if (result := entry.result)]
+    trials = (
+        sum(r.tally.trials for r in results)
+        if finished
+        else sum(map(storage.count_trials, entries))
+    )
+    return {
+        "study": name,
+        "programs": list(header["members"]),
+        "objective": ",".join(entries[0].settings.objectives),
+        "strategy": header["strategy"]["name"],
+        "trials": trials,
+        "state": "finished" if finished else "unfinished",
+        "speedup": geometric_mean(result.speedup for result in results) if finished else None,
+        "started": header["started"],
+    }

@@ -1,0 +1,160 @@
+"""Find, claim and create studies.
+
+A study of one search is the Optuna study of the same name. A study that tunes each of several
+programs is one Optuna study for each, called NAME/PROGRAM.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from optuna.exceptions import StorageInternalError
+from optuna.storages import BaseStorage
+from optuna.study import StudyDirection
+from sqlalchemy.exc import SQLAlchemyError
+
+from ...evaluator.errors import InputError, MachineError, suggestion
+from ...evaluator.program import user_path
+from ...search.hush import hushed_optuna
+from ..interrupts import uninterrupted
+from ..mistakes import masked
+from ..results import Trial
+from .backend import Backend
+from .files import file_backend
+from .records import FORMAT, HEADER, SPACE, Entry, Record, read_trial
+
+_METRIC_NAMES = "study:metric_names"  # where Optuna's plots and dashboard look for labels
+
+
+class Storage:
+    """A PostgreSQL URL, or the path of a file, which is made when first written.
+
+    `shown` is where it is, as typed but without the password; `location` holds from any folder.
+    """
+
+    def __init__(self, location: str) -> None:
+        self.shown = masked(location) if is_url(location) else location
+        self._backend = _backend_for(location)
+        self.location = self._backend.location
+        self._optuna: BaseStorage | None = None
+
+    def check_writable(self) -> None:
+        self._backend.check_writable()
+
+    def entries(self) -> dict[str, list[Entry]]:
+        """The entries of each study, oldest first. Other tools' studies are left out."""
+        studies: dict[str, list[Entry]] = {}
+        for name, entry in self._all().items():
+            if isinstance(entry.attributes.get(HEADER), dict):
+                studies.setdefault(name.partition("/")[0], []).append(entry)
+        return studies
+
+    def find(self, name: str) -> list[Entry]:
+        studies = self.entries()
+        if name not in studies:
+            raise InputError(f"{self.shown} has no study '{name}'.{suggestion(name, studies)}")
+        if (newest := max(entry.header["format"] for entry in studies[name])) > FORMAT:
+            raise InputError(
+                f"the study '{name}' was stored by a newer Phasewright, in format {newest}; "
+                f"this one reads up to {FORMAT}"
+            )
+        return studies[name]
+
+    def taken(self) -> set[str]:
+        """Names that a new study cannot have."""
+        stored = self._all().items()
+        return {name.partition("/")[0] for name, entry in stored if not self._stillborn(entry)}
+
+    def claim(self, name: str) -> bool:
+        """Become the one driver of a study, until `close` or the end of this process."""
+        with self._guarded():
+            return self._backend.claim(name)
+
+    def trials(self, entry: Entry) -> list[Trial]:
+        with self.access() as backend:
+            stored = backend.get_all_trials(entry.id, deepcopy=False)
+        return [read_trial(trial) for trial in stored if "details" in trial.user_attrs]
+
+    def count_trials(self, entry: Entry) -> int:
+        with self.access() as backend:
+            return len(backend.get_all_trials(entry.id, deepcopy=False))
+
+    def create(self, header: Mapping[str, Any], space: Mapping[str, Any] | None) -> Entry:
+        """Start an entry of a study that was claimed. It counts once its header is written."""
+        alone = len(header["programs"]) == 1
+        name = header["study"] if alone else f"{header['study']}/{header['program']}"
+        attributes = ({SPACE: space} if space else {}) | {HEADER: {"format": FORMAT, **header}}
+        objectives = [str(each) for each in Entry(0, attributes).settings.objectives]
+        with self.access() as backend:
+            if old := self._all().get(name):
+                if not self._stillborn(old):
+                    raise InputError(f"{self.shown} already has an Optuna study '{name}'")
+                backend.delete_study(old.id)
+            created = backend.create_new_study([StudyDirection.MINIMIZE] * len(objectives), name)
+            backend.set_study_system_attr(created, _METRIC_NAMES, objectives)
+            for key, value in attributes.items():
+                backend.set_study_user_attr(created, key, value)
+        return Entry(created, attributes)
+
+    def record(self, entry: Entry) -> Record:
+        return Record(self.access, entry)
+
+    @contextmanager
+    def access(self) -> Iterator[BaseStorage]:
+        with self._guarded():
+            try:
+                self._optuna = self._optuna or self._backend.open()
+            except RuntimeError as error:  # another Optuna's tables
+                raise InputError(f"cannot open the storage {self.shown}: {error}") from None
+            yield self._optuna
+
+    def close(self) -> None:
+        self._backend.close()
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        errors: tuple[type[Exception], ...] = (SQLAlchemyError, StorageInternalError, OSError)
+        errors += self._backend.errors
+        try:
+            with uninterrupted(), hushed_optuna():
+                yield
+        except errors as error:
+            cause = error.__cause__ if isinstance(error, StorageInternalError) else error
+            cause = getattr(cause, "orig", None) or getattr(cause, "strerror", None) or cause
+            message = masked(" ".join(str(cause).split()))
+            raise MachineError(f"cannot use the storage {self.shown}: {message}") from None
+
+    def _all(self) -> dict[str, Entry]:
+        if not self._backend.exists():
+            return {}
+        with self.access() as backend:
+            return {
+                study.study_name: Entry(
+                    backend.get_study_id_from_name(study.study_name), study.user_attrs
+                )
+                for study in backend.get_all_studies()
+            }
+
+    def _stillborn(self, entry: Entry) -> bool:
+        """Whether it is what a driver leaves that is killed while it creates an entry."""
+        return entry.attributes.keys() <= {SPACE} and not self.count_trials(entry)
+
+
+def is_url(location: str) -> bool:
+    return bool(re.match(r"[\w+]+:/|.*password\s*=", location, re.IGNORECASE))
+
+
+def _backend_for(location: str) -> Backend:
+    if not is_url(location):
+        return file_backend(user_path(location or ":memory:"))
+    if match := re.fullmatch(r"sqlite(?:\+\w+)?://(?:/([^?]*)(?:\?.*)?)?", location):
+        return file_backend(user_path(match[1] or ":memory:"))
+    if re.match(r"postgres(ql)?(\+\w+)?://", location, re.IGNORECASE):
+        from .postgres import Postgres
+
+        return Postgres(location)
+    raise InputError(
+        f"cannot open the storage {masked(location)}: give the path of an SQLite or journal file, "
+        "or a postgresql:// URL"
+    )

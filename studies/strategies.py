@@ -1,0 +1,121 @@
+"""The strategy that a study asks for, with its settings checked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from optuna.samplers import BaseSampler
+from pydantic_core import to_jsonable_python
+
+from ..evaluator.errors import InputError, suggestion
+from ..operators import SearchSpace
+from ..search import Strategy, Task
+from ..search.protocol import StrategyFactory
+from ..search.registry import AUTO, automatic, loaders, settings_model
+from .mistakes import SettingError, validated
+from .settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Objects:
+    """What only Python can give. A study stores their names, so they are given again to resume."""
+
+    strategy: StrategyFactory | None = None
+    sampler: BaseSampler | None = None
+
+    def names(self) -> dict[str, str]:
+        given = {"strategy": self.strategy, "sampler": self.sampler}
+        return {key: name_of(value) for key, value in given.items() if value is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """`settings` has the defaults too, and `trials` is the first budget: both shape the search."""
+
+    name: str
+    settings: Mapping[str, Any]
+    trials: int | None
+    objects: Objects
+
+    @classmethod
+    def of(cls, settings: Settings, objects: Objects) -> "Choice":
+        name, given = settings.strategy, settings.strategy_settings
+        if not objects.strategy:
+            name = name if name in loaders() else name.lower()
+        if name == AUTO and objects.sampler:
+            name = "tpe"
+        elif name == AUTO and given:
+            problem = "name a strategy to set this for: what auto means may change"
+            raise SettingError(["strategy_settings", next(iter(given))], problem)
+        elif name == AUTO:
+            name = automatic(len(settings.objectives))
+        if objects.sampler and (name != "tpe" or not isinstance(objects.sampler, BaseSampler)):
+            raise SettingError(["sampler"], "is an Optuna sampler, for the strategy tpe")
+        checked = check_settings(objects.strategy or load_strategy(name), given)
+        return cls(name, checked, settings.budget.trials, objects)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any], objects: Objects) -> "Choice":
+        stored, given = data["objects"], objects.names()
+        for key in (key for key in ("strategy", "sampler") if stored.get(key) != given.get(key)):
+            if key not in stored:
+                raise InputError(f"the study was not given a {key} object, so it takes none now")
+            raise InputError(
+                f"the study was given the {key} {stored[key]} from Python. Give it again: "
+                f"phasewright.studies.resume(name, {key}=...)"
+            )
+        return cls(data["name"], data["settings"], data["trials"], objects)
+
+    def to_json(self) -> dict[str, Any]:
+        head = {"name": self.name, "settings": dict(self.settings), "trials": self.trials}
+        return head | {"objects": self.objects.names()}
+
+    def make(self, space: SearchSpace, settings: Settings) -> Strategy:
+        factory = self.objects.strategy or load_strategy(self.name)
+        values = dict(validated(settings_model(factory), self.settings, "strategy_settings"))
+        if self.objects.sampler:
+            factory = partial(factory, sampler=self.objects.sampler)
+        task = Task(space, settings.seed, len(settings.objectives), self.trials)
+        try:
+            return factory(task, **values)
+        except ValueError as error:
+            raise SettingError(["strategy"], f"cannot use {self.name}: {error}") from None
+
+
+def load_strategy(name: str) -> StrategyFactory:
+    known = loaders()
+    if name not in known:
+        hint = suggestion(name, [AUTO, *known]) or f" There are: {AUTO}, {', '.join(known)}."
+        raise SettingError(["strategy"], f"no strategy is called '{name}'.{hint}")
+    try:
+        return known[name]()
+    except Exception as error:  # a plug-in's import may raise anything
+        raise SettingError(["strategy"], f"the plug-in {name} does not load: {error!r}") from None
+
+
+def check_settings(factory: StrategyFactory, given: Mapping[str, Any]) -> dict[str, Any]:
+    """As JSON, with the defaults filled in."""
+    return validated(settings_model(factory), given, "strategy_settings").model_dump(mode="json")
+
+
+def strategy_rows() -> list[dict[str, Any]]:
+    """Each strategy, with the defaults of its settings."""
+    meaning = f"{automatic(1)}, or for several objectives {automatic(2)}."
+    rows: list[dict[str, Any]] = [{"strategy": AUTO, "description": meaning, "settings": {}}]
+    for name in loaders():
+        try:
+            factory = load_strategy(name)
+            fields, said = settings_model(factory).model_fields, factory.__doc__ or ""
+        except SettingError as error:
+            fields, said = {}, error.problem
+        defaults = {key: None if f.is_required() else f.default for key, f in fields.items()}
+        settings = to_jsonable_python(defaults, fallback=repr)
+        rows.append(
+            {"strategy": name, "description": said.partition("\n")[0], "settings": settings}
+        )
+    return rows
+
+
+def name_of(thing: object) -> str:
+    return getattr(thing, "__name__", type(thing).__name__)
