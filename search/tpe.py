@@ -1,10 +1,9 @@
 """An Optuna sampler chooses the orders, in a study of its own that lives in memory."""
 
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 from math import log
 from random import Random
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import optuna
 from optuna.samplers import BaseSampler, RandomSampler, TPESampler
@@ -21,9 +20,10 @@ from .protocol import Feedback, Proposal, Task
 # Samplers pass over failed trials, so a failure counts as this many times the baseline.
 _PENALTY = 100.0
 # TPE's cost grows with its trials. It sees the last one to two windows, and the best before them.
-_WINDOW, _BEST_KEPT = 250, 25
-# After this many known orders in a row, choose at random; after many more, give up.
-_PATIENCE, _MOST_MISSES = 3, 1000
+_WINDOW = 250
+# How many values TPE weighs for a parameter, on its first try at a new order and on later ones.
+_DRAWS = (24, 3, 2, 2, 1, 1, 1, 1)
+_MOST_MISSES = 1000
 
 
 class Tpe(Proposer):
@@ -46,7 +46,7 @@ class Tpe(Proposer):
         self._encoding = Encoding(self.space, has_level and encoding != "path", edits, length)
         self._startup_trials = startup_trials
         # Another sampler has state that only asking again can bring back.
-        self._own = deepcopy(sampler)
+        self._own = sampler
         self.learns_only_from_tell = sampler is None
         self._history: list[Feedback] = []
         self._study: optuna.Study | None = None
@@ -60,12 +60,9 @@ class Tpe(Proposer):
 
     def draws(self, rng: Random) -> Iterator[Draw]:
         study = self._current_study()
-        sampler = self._own or TPESampler(
-            seed=rng.getrandbits(32), n_startup_trials=self._startup_trials, multivariate=False
-        )
-        at_random = RandomSampler(rng.getrandbits(32))
+        samplers = [self._own] if self._own else self._ever_looser(rng)
         while self.misses < _MOST_MISSES and not self._stopped:
-            study.sampler = sampler if self._own or self.misses < _PATIENCE else at_random
+            study.sampler = samplers[min(self.misses, len(samplers) - 1)]
             trial = study.ask()
             candidate = self._encoding.decode(trial)
             if self.is_new(candidate):
@@ -86,6 +83,14 @@ class Tpe(Proposer):
                 while self._running:
                     self._end(self._study, self._running.popitem()[1], None)
 
+    def _ever_looser(self, rng: Random) -> list[BaseSampler]:
+        """The sampler for each further try. TPE at its greediest keeps choosing a known order."""
+        settings: dict[str, Any] = {"n_startup_trials": self._startup_trials, "multivariate": False}
+        tries = (
+            TPESampler(seed=rng.getrandbits(32), n_ei_candidates=n, **settings) for n in _DRAWS
+        )
+        return [*tries, RandomSampler(rng.getrandbits(32))]
+
     def _current_study(self) -> optuna.Study:
         forgotten = 0 if self._own else max(0, self.told // _WINDOW - 1) * _WINDOW
         if not self._study or forgotten != self._forgotten:
@@ -100,7 +105,7 @@ class Tpe(Proposer):
         scores = [self._scores(item) for item in history]
         places: set[int] = set()
         for column in zip(*scores, strict=True):
-            places.update(sorted(range(len(history)), key=column.__getitem__)[:_BEST_KEPT])
+            places.update(sorted(range(len(history)), key=column.__getitem__)[: _WINDOW // 10])
         return [history[place] for place in sorted(places)]
 
     def _scores(self, item: Feedback) -> list[float]:

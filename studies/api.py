@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, Unpack
 
 import pandas as pd
-from optuna.samplers import BaseSampler
 
 from ..search.protocol import StrategyFactory
 from . import launching
@@ -19,7 +18,7 @@ from .rebuild import Rebuilt, rebuild
 from .settings import DEFAULT_STORAGE, Measuring, Order, Settings
 from .single import Evaluation, evaluate_order
 from .storage import Storage
-from .strategies import Objects, name_of
+from .strategies import Objects, Sampler, name_of
 from .study_file import read_study_file
 
 Programs = str | Path | Sequence[str | Path]
@@ -29,7 +28,7 @@ def tune(
     programs: Programs,
     *,
     strategy: str | StrategyFactory = "auto",
-    sampler: BaseSampler | None = None,
+    sampler: Sampler | None = None,
     watcher: Watcher | None = None,
     **settings: Unpack[StudyKeywords],
 ) -> Study:
@@ -50,7 +49,7 @@ def resume(
     llvm: str | int | Path | None = None,
     jobs: int | None = None,
     strategy: StrategyFactory | None = None,
-    sampler: BaseSampler | None = None,
+    sampler: Sampler | None = None,
     watcher: Watcher | None = None,
     **budget: Unpack[BudgetKeywords],
 ) -> Study:

@@ -68,6 +68,7 @@ class _Driver:
         programs = plan.programs if plan.entries else combine(plan.programs, self._bench)
         groups = [programs] if self._settings.shared else [[each] for each in programs]
         named = {group_name([each.program.name for each in group]): group for group in groups}
+        plan.strategy.objects.check_searches(len(named))
         self._shared = self._description(programs, list(named))
         self._watcher.begin(list(named))
         done = {name: result for name in named if (result := self._finished(name))}

@@ -1,6 +1,6 @@
 """The strategy that a study asks for, with its settings checked."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -16,16 +16,30 @@ from ..search.registry import AUTO, automatic, loaders, settings_model
 from .mistakes import SettingError, validated
 from .settings import Settings
 
+Sampler = BaseSampler | Callable[[], BaseSampler]
+"""A sampler serves one search. A study of several programs needs a function that makes one."""
+
 
 @dataclass(frozen=True, slots=True)
 class Objects:
     """What only Python can give. A study stores their names, so they are given again to resume."""
 
     strategy: StrategyFactory | None = None
-    sampler: BaseSampler | None = None
+    sampler: Sampler | None = None
+
+    def new_sampler(self) -> BaseSampler | None:
+        sampler = self.sampler() if callable(self.sampler) else self.sampler
+        if self.sampler is not None and not isinstance(sampler, BaseSampler):
+            raise SettingError(["sampler"], "is an Optuna sampler, or a function that makes one")
+        return sampler
+
+    def check_searches(self, count: int) -> None:
+        if count > 1 and isinstance(self.sampler, BaseSampler):
+            problem = f"each program needs its own: give lambda: {name_of(self.sampler)}(...)"
+            raise SettingError(["sampler"], problem)
 
     def names(self) -> dict[str, str]:
-        given = {"strategy": self.strategy, "sampler": self.sampler}
+        given = {"strategy": self.strategy, "sampler": self.new_sampler()}
         return {key: name_of(value) for key, value in given.items() if value is not None}
 
 
@@ -50,8 +64,8 @@ class Choice:
             raise SettingError(["strategy_settings", next(iter(given))], problem)
         elif name == AUTO:
             name = automatic(len(settings.objectives))
-        if objects.sampler and (name != "tpe" or not isinstance(objects.sampler, BaseSampler)):
-            raise SettingError(["sampler"], "is an Optuna sampler, for the strategy tpe")
+        if objects.sampler and name != "tpe":
+            raise SettingError(["sampler"], "is only for the strategy tpe")
         checked = check_settings(objects.strategy or load_strategy(name), given)
         return cls(name, checked, settings.budget.trials, objects)
 
@@ -74,8 +88,8 @@ class Choice:
     def make(self, space: SearchSpace, settings: Settings) -> Strategy:
         factory = self.objects.strategy or load_strategy(self.name)
         values = dict(validated(settings_model(factory), self.settings, "strategy_settings"))
-        if self.objects.sampler:
-            factory = partial(factory, sampler=self.objects.sampler)
+        if sampler := self.objects.new_sampler():
+            factory = partial(factory, sampler=sampler)
         task = Task(space, settings.seed, len(settings.objectives), self.trials)
         try:
             return factory(task, **values)

@@ -161,8 +161,9 @@ def test_tpe_learns_from_failures_alone():
         orders = [order for _ in range(15) for order in step(tpe, score)]
         return sum("e" in order for order in orders[-60:]) / 60
 
-    assert late_share(lambda names: None if "e" in names else (1.0,)) < 0.2
-    assert late_share(lambda names: (1.0,) if "e" in names else None) > 0.8
+    shunned = late_share(lambda names: None if "e" in names else (1.0,))
+    sought = late_share(lambda names: (1.0,) if "e" in names else None)
+    assert shunned + 0.1 < late_share(lambda _: (1.0,)) < sought - 0.1
 
 
 @pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")

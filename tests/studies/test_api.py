@@ -49,12 +49,14 @@ def test_a_study_comes_as_frames(here):
     [
         ({"trails": 5}, "trails: no such setting. Did you mean 'trials'?"),
         ({"strategy": "walk", "sampler": NSGAIISampler()}, "for the strategy tpe"),
+        ({"sampler": NSGAIISampler()}, "each program needs its own"),
+        ({"sampler": "random"}, "is an Optuna sampler"),
         ({"strategy": HillClimb, "strategy_settings": {"mutations": "x"}}, "a valid number"),
     ],
 )
 def test_bad_keywords(here, given, message):
     with pytest.raises(InputError, match=message):
-        tune("atax", **given)
+        tune(["atax", "bicg"], **given)
 
 
 @pytest.mark.parametrize(
@@ -65,9 +67,8 @@ def test_bad_keywords(here, given, message):
     ],
 )
 def test_objects_from_python_resume_exactly_when_given_again(here, key, make, caplog):
-    common = {"batch": 4, key: make(), **QUICK}
-    whole = tune("atax", name="whole", trials=22, **common)
-    tune("atax", name="cut", trials=10, **common)
+    whole = tune("atax", name="whole", trials=22, batch=4, **{key: make()}, **QUICK)
+    tune("atax", name="cut", trials=10, batch=4, **{key: make()}, **QUICK)
     with pytest.raises(InputError, match=f"resume\\(name, {key}=...\\)"):
         resume("cut", trials=22)
     assert resume("cut", trials=22, **{key: make()}).trials.phases.equals(whole.trials.phases)

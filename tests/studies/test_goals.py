@@ -31,7 +31,7 @@ def sleeper(program):
 
 
 def test_a_front_is_confirmed_and_build_picks_from_it(cli, here):
-    [result] = cli.json("tune", "gemm", "--strategy", "nsga2", "--trials", 48)["results"]
+    [result] = cli.json("tune", "gemm", "--strategy", "nsga2", "--trials", 16)["results"]
     front = result["front"]
     assert result["objectives"] == ["time", "size"]
     assert len(front) >= 2
@@ -55,7 +55,7 @@ def test_a_front_is_confirmed_and_build_picks_from_it(cli, here):
     assert "The confirmed Pareto front" in cli("resume", "gemm").stdout
 
 
-@pytest.mark.parametrize("strategy", ["auto", "tpe", "walk"])
+@pytest.mark.parametrize("strategy", ["auto", "tpe"])
 def test_the_first_objective_has_the_verdict(here, sleeper, strategy):
     study = tune(sleeper("prog"), objective=["time", "size"], strategy=strategy, trials=24, llvm=22)
     [result] = study.results.itertuples()

@@ -22,7 +22,10 @@ def test_from_a_file_of_orders_to_a_search(cli, here):
         cli.json("tune", "atax", "--graph", "g.json", *flags)["results"][0]["stopped"]
         == "exhausted"
     )
-    assert {phases[-1] for phases in load("atax").trials.phases} == {"licm", "dse"}
+    assert {phases[-1].partition("<")[0] for phases in load("atax").trials.phases} == {
+        "licm",
+        "dse",
+    }
 
 
 def test_walks_depend_on_the_seed_and_keep_to_the_length(cli, catalogue):

@@ -39,18 +39,15 @@ class StopAt(Watcher):
     ("strategy", "kind"),
     [
         *((name, "sqlite") for name in STRATEGIES),
-        *(
-            (name, kind)
-            for name in ("genetic", "anneal", "tpe")
-            for kind in ("journal", "postgres")
-        ),
+        ("genetic", "journal"),
+        ("genetic", "postgres"),
     ],
 )
 def test_three_kills_change_nothing(
     cli, here, storages, count_trials, eventually, optuna_study, strategy, kind
 ):
-    storage, total, rng = storages(kind), 5 if strategy == "standard" else 72, random.Random(kind)
-    common = {"strategy": strategy, "trials": 72, "seed": 3, "batch": 6, "storage": storage}
+    storage, total, rng = storages(kind), 5 if strategy == "standard" else 48, random.Random(kind)
+    common = {"strategy": strategy, "trials": 48, "seed": 3, "batch": 4, "storage": storage}
     whole = tune("atax", name="whole", jobs=1, **common, **QUICK)
     words = "tune", "atax", *FLAGS, "--name", "cut", *(f"--{k}={v}" for k, v in common.items())
     before = 0

@@ -53,7 +53,7 @@ def test_a_graph_from_another_llvm_loses_only_what_this_one_lacks(space, caplog)
         'digraph { "-sroa" -> domtree -> "loop-unswitch" -> gvm -> attributor -> LICM }'
     )
     graph = space(graph="g.dot").graph
-    assert list(graph.counts) == list(pairwise(["sroa", "simple-loop-unswitch", "licm"]))
+    assert set(graph.counts) == set(pairwise(["sroa", "simple-loop-unswitch", "licm"]))
     assert "has no 'gvm'" in caplog.text
     assert "Without --risky, the graph is used without attributor" in caplog.text
 

@@ -67,7 +67,7 @@ def test_a_lost_database_stops_the_study_and_it_resumes(here, postgres, endless,
     postgres.crash()
     try:
         stderr = driver.communicate()[1]
-        with pytest.raises(MachineError, match="cannot use the storage .* refused"):
+        with pytest.raises(MachineError, match=r"cannot use the storage .* refused"):
             resume("busy", storage=storage)
     finally:
         postgres.start(eventually)
@@ -78,10 +78,10 @@ def test_a_lost_database_stops_the_study_and_it_resumes(here, postgres, endless,
     assert resumed.phases.equals(tune("atax", trials=total, **QUICK).trials.phases)
 
 
-@pytest.mark.parametrize("file", ["studies.db", "studies.journal"])
-def test_a_full_disk_stops_the_study_and_it_resumes(cli, here, file):
+@pytest.mark.parametrize(("file", "room"), [("studies.db", "900k"), ("studies.journal", "160k")])
+def test_a_full_disk_stops_the_study_and_it_resumes(cli, here, file, room):
     (here / "disk").mkdir()
-    script = """mount -t tmpfs -o size=600k full disk || exit
+    script = f"""mount -t tmpfs -o size={room} full disk || exit
         "$@" --name a --trials 5000; echo stopped with $?; cp -r disk saved"""
     cli.wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"]
     ran = cli("tune", "atax", *FLAGS, "--storage", f"disk/{file}")

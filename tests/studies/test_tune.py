@@ -156,7 +156,7 @@ def test_build_refuses_changed_code_and_spares_other_files(cli, program):
     assert "not an executable" in cli("build", "prog", "-o", "prog.c", status=2).stderr
     assert "Did you mean 'prog'?" in cli("build", "prig", "-o", "x", status=2).stderr
     program('puts("two");')
-    assert "the source has changed" in cli("build", "prog", "-o", "x", status=2).stderr
+    assert "the source prog.c has changed" in cli("build", "prog", "-o", "x", status=2).stderr
     assert not (cli.folder / "x").exists()
 
 
