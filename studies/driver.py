@@ -124,11 +124,8 @@ class _Driver:
         with uninterrupted():
             self._store_budget()
             entry = self._entries.get(suite.name) or self._create(suite)
-            record, stored = self._storage.record(entry), self._storage.trials(entry)
-            self._search = search = Search(
-                suite, space, self._settings, record, stored, self._watcher
-            )
-            self._old_trials += len(stored)
+            search = Search(suite, space, self._settings, self._storage, entry, self._watcher)
+            self._search, self._old_trials = search, self._old_trials + len(search.trials)
         tally = search.run(strategy)
         if (earlier := entry.result) and earlier.tally.trials == tally.trials:
             result = replace(earlier, tally=tally)  # the same trials get no second verdict
@@ -136,7 +133,7 @@ class _Driver:
             stage = partial(self._watcher.stage, suite.name)
             result = finish(suite, space, search.trials, tally, stage)
         with uninterrupted():
-            record.set(RESULT, result.to_json())
+            self._storage.set(entry, RESULT, result.to_json())
             self._search = None
             self._report(result)
 
@@ -196,7 +193,4 @@ class _Driver:
         settings = {"settings": self._shared["settings"]}
         for name, entry in self._entries.items():
             if (header := {**entry.header, **settings}) != entry.header:
-                self._storage.record(entry).set(HEADER, header)
-                self._entries[name] = replace(
-                    entry, attributes={**entry.attributes, HEADER: header}
-                )
+                self._entries[name] = self._storage.set(entry, HEADER, header)

@@ -8,9 +8,8 @@ from typing import Any
 import pandas as pd
 
 from ..evaluator.outcome import Objective
-from ..graphs import Level
 from .listing import is_finished
-from .results import Build, Result, levels_from_json
+from .results import Build, Result
 from .storage import Entry, Storage
 
 _BUILD = ["time", "size", "text", "executable_size", "phases", "frontend", "codegen", "options"]
@@ -84,8 +83,7 @@ def _points(result: Result) -> list[dict[str, Any]]:
 
 
 def _trials(store: Storage, entry: Entry) -> list[dict[str, Any]]:
-    objective, header = entry.settings.objectives[0], entry.header
-    baseline = levels_from_json(header["baselines"])[Level(header["baseline"])].metrics[objective]
+    objective, baseline = next(iter(entry.baselines.items()))
     return [
         {"program": entry.program, "number": number, "batch": trial.batch, "elapsed": trial.elapsed}
         | trial.candidate.to_json()

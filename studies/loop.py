@@ -2,7 +2,6 @@
 
 import json
 import time
-from collections import deque
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -16,7 +15,7 @@ from .progress import Watcher
 from .results import Stop, Tally, Trial
 from .settings import Settings
 from .spending import Spending
-from .storage import Record
+from .storage import Entry, Storage
 
 # Storing takes a core for some milliseconds, so it may not overlap a timing, but it may overlap
 # the next compiles. Trials wait for those only while their batch has been timed for under this.
@@ -24,25 +23,25 @@ _HOLD_SECONDS = 0.25
 
 
 class Search:
-    """It carries on from the `stored` trials. `trials` has all that are stored, at any moment."""
+    """It carries on from the entry's trials. `trials` has all that are stored, at any moment."""
 
     def __init__(
         self,
         suite: Suite,
         space: SearchSpace,
         settings: Settings,
-        record: Record,
-        stored: Sequence[Trial],
+        storage: Storage,
+        entry: Entry,
         watcher: Watcher,
     ) -> None:
         self.suite = suite
         self.space = space
-        self.trials = list(stored)
-        self._unstored: deque[Trial] = deque()
+        self.trials = storage.trials(entry)
+        self._unstored: list[Trial] = []
         self._settings = settings
-        self._record = record
+        self._storage = storage
+        self._entry = entry
         self._watcher = watcher
-        self._baselines = {objective: suite.baseline(objective) for objective in suite.objectives}
         self._best = 1.0
         self._spending = Spending(settings.budget)
 
@@ -115,7 +114,9 @@ class Search:
 
     def _feedback(self, trial: Trial) -> Feedback:
         outcome = trial.outcome
-        ratios = (outcome.metrics[objective] / best for objective, best in self._baselines.items())
+        ratios = (
+            outcome.metrics[objective] / best for objective, best in self._entry.baselines.items()
+        )
         return Feedback(trial.proposal, tuple(ratios) if outcome.ok else None, outcome.code)
 
     def _count(self, feedback: Feedback) -> None:
@@ -128,8 +129,7 @@ class Search:
             return
         with uninterrupted():
             # Taken first: after a failed write, a second try might store one twice, or leave a gap.
-            waiting, self._unstored = self._unstored, deque()
-            for trial in waiting:
-                self._record.add(trial, trial.elapsed - self._elapsed)
-                self.trials.append(trial)
+            waiting, self._unstored = self._unstored, []
+            self._storage.add(self._entry, waiting, self._elapsed)
+            self.trials += waiting
         self._watcher.trial(self.suite.name, len(self.trials), self._spending.share, 1 / self._best)

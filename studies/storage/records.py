@@ -1,17 +1,18 @@
 """The stored form of a study. Everything is JSON, and reading it runs nothing."""
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
-from optuna.storages import BaseStorage
+from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from ...evaluator.baselines import Footing
-from ...evaluator.outcome import Outcome
-from ...graphs import Candidate, Phase, PhaseOrder
+from ...evaluator.baselines import Footing, best_level
+from ...evaluator.llvm.parse import MOST_PHASES
+from ...evaluator.outcome import Objective, Outcome
+from ...graphs import Candidate, Level, Phase, PhaseOrder
 from ...graphs.formats import graph_from_json, graph_to_json
 from ...operators import Rules, SearchSpace
 from ...search import Proposal
@@ -20,9 +21,13 @@ from ..settings import Settings
 
 FORMAT = 1
 HEADER, SPACE, RESULT = "phasewright", "space", "result"
+_DISTRIBUTIONS: Mapping[str, BaseDistribution] = {
+    "length": IntDistribution(0, MOST_PHASES),
+    "frontend": CategoricalDistribution(list(map(str, Level))),
+}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Entry:
     """One Optuna study, without its trials: the search of one program, or of all at once."""
 
@@ -38,14 +43,20 @@ class Entry:
     def program(self) -> str:
         return str(self.header["program"])
 
-    @property
+    @cached_property
     def settings(self) -> Settings:
         return Settings.read(self.header["settings"])
 
-    @property
+    @cached_property
     def result(self) -> Result | None:
         """It may be from before the study was extended."""
         return Result.from_json(self.attributes[RESULT]) if RESULT in self.attributes else None
+
+    @cached_property
+    def baselines(self) -> dict[Objective, float]:
+        """The best level's value in each objective, when the search began."""
+        levels = levels_from_json(self.header["baselines"])
+        return {o: levels[best_level(levels, o)].metrics[o] for o in self.settings.objectives}
 
     def footing(self, program: str) -> Footing:
         levels = levels_from_json(self.header["baselines"])
@@ -53,29 +64,21 @@ class Entry:
         return Footing(own, self.header["references"][program])
 
 
-class Record:
-    """An entry that is open for writing."""
-
-    def __init__(self, access: Callable[[], AbstractContextManager[BaseStorage]], entry: Entry):
-        self._access = access
-        self._id = entry.id
-        self._objectives = entry.settings.objectives
-
-    def add(self, trial: Trial, seconds: float) -> None:
-        """`seconds` of the search's time went into it."""
-        outcome = trial.outcome
-        frozen = create_trial(
-            state=TrialState.COMPLETE if outcome.ok else TrialState.FAIL,
-            values=[outcome.metrics[each] for each in self._objectives] if outcome.ok else None,
-            user_attrs=_attributes(trial),
-        )
-        frozen.datetime_start = (frozen.datetime_complete or datetime.now()) - timedelta(0, seconds)
-        with self._access() as backend:
-            backend.create_new_trial(self._id, frozen)
-
-    def set(self, key: str, value: Mapping[str, Any]) -> None:
-        with self._access() as backend:
-            backend.set_study_user_attr(self._id, key, value)
+def frozen_trial(trial: Trial, seconds: float, baselines: Mapping[Objective, float]) -> FrozenTrial:
+    """It took `seconds` of the search's time. Its parameters and speedup are for Optuna's plots."""
+    outcome, attributes = trial.outcome, _attributes(trial)
+    values = [outcome.metrics[objective] for objective in baselines] if outcome.ok else None
+    if values:
+        attributes["speedup"] = next(iter(baselines.values())) / values[0]
+    frozen = create_trial(
+        state=TrialState.COMPLETE if values else TrialState.FAIL,
+        values=values,
+        params={"length": len(trial.candidate.order), "frontend": str(trial.candidate.frontend)},
+        distributions=dict(_DISTRIBUTIONS),
+        user_attrs=attributes,
+    )
+    frozen.datetime_start = (frozen.datetime_complete or datetime.now()) - timedelta(0, seconds)
+    return frozen
 
 
 def _attributes(trial: Trial) -> dict[str, Any]:
@@ -86,12 +89,11 @@ def _attributes(trial: Trial) -> dict[str, Any]:
         details["note"] = dict(proposal.note)
     if proposal.candidate.order != trial.candidate.order:
         details["genes"] = proposal.candidate.order.to_json()
-    # Each attribute costs a millisecond, so all but two share one.
     return {key: details.pop(key) for key in ("phases", "status")} | {"details": details}
 
 
-def read_trial(frozen: FrozenTrial) -> Trial:
-    data = frozen.user_attrs | frozen.user_attrs["details"]
+def read_trial(attributes: Mapping[str, Any]) -> Trial:
+    data = {**attributes, **attributes["details"]}
     candidate = Candidate.from_json(data)
     genome = candidate.with_order(PhaseOrder(data["genes"])) if "genes" in data else candidate
     proposal = Proposal(data["id"], genome, data.get("note", {}))

@@ -5,8 +5,9 @@ programs is one Optuna study for each, called NAME/PROGRAM.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from optuna.exceptions import StorageInternalError
@@ -22,7 +23,8 @@ from ..mistakes import masked
 from ..results import Trial
 from .backend import Backend
 from .files import file_backend
-from .records import FORMAT, HEADER, SPACE, Entry, Record, read_trial
+from .ledger import Ledger, ledger_for
+from .records import FORMAT, HEADER, SPACE, Entry, frozen_trial, read_trial
 
 _METRIC_NAMES = "study:metric_names"  # where Optuna's plots and dashboard look for labels
 
@@ -61,10 +63,10 @@ class Storage:
             )
         return studies[name]
 
-    def taken(self) -> set[str]:
+    def taken(self) -> frozenset[str]:
         """Names that a new study cannot have."""
         stored = self._all().items()
-        return {name.partition("/")[0] for name, entry in stored if not self._stillborn(entry)}
+        return frozenset(n.partition("/")[0] for n, entry in stored if not self._stillborn(entry))
 
     def claim(self, name: str) -> bool:
         """Become the one driver of a study, until `close` or the end of this process."""
@@ -72,13 +74,27 @@ class Storage:
             return self._backend.claim(name)
 
     def trials(self, entry: Entry) -> list[Trial]:
-        with self.access() as backend:
-            stored = backend.get_all_trials(entry.id, deepcopy=False)
-        return [read_trial(trial) for trial in stored if "details" in trial.user_attrs]
+        with self._guarded():
+            stored = self._ledger.attributes(entry.id)
+        return [read_trial(attributes) for attributes in stored if "details" in attributes]
 
     def count_trials(self, entry: Entry) -> int:
+        with self._guarded():
+            return self._ledger.count(entry.id)
+
+    def add(self, entry: Entry, trials: Sequence[Trial], since: float) -> None:
+        """Append to an entry that was claimed. `since` is the `elapsed` of the trial before."""
+        starts = zip([since, *(trial.elapsed for trial in trials)], trials, strict=False)
+        frozen = [
+            frozen_trial(each, each.elapsed - start, entry.baselines) for start, each in starts
+        ]
+        with self._guarded():
+            self._ledger.add(entry.id, frozen)
+
+    def set(self, entry: Entry, key: str, value: Mapping[str, Any]) -> Entry:
         with self.access() as backend:
-            return len(backend.get_all_trials(entry.id, deepcopy=False))
+            backend.set_study_user_attr(entry.id, key, value)
+        return Entry(entry.id, {**entry.attributes, key: value})
 
     def create(self, header: Mapping[str, Any], space: Mapping[str, Any] | None) -> Entry:
         """Start an entry of a study that was claimed. It counts once its header is written."""
@@ -97,9 +113,6 @@ class Storage:
                 backend.set_study_user_attr(created, key, value)
         return Entry(created, attributes)
 
-    def record(self, entry: Entry) -> Record:
-        return Record(self.access, entry)
-
     @contextmanager
     def access(self) -> Iterator[BaseStorage]:
         with self._guarded():
@@ -111,6 +124,11 @@ class Storage:
 
     def close(self) -> None:
         self._backend.close()
+
+    @cached_property
+    def _ledger(self) -> Ledger:
+        with self.access() as backend:
+            return ledger_for(backend)
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

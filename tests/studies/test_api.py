@@ -111,3 +111,13 @@ def test_an_entry_point_plugs_a_strategy_into_the_command_line(cli):
 def test_the_example_strategy_runs(here):
     said = subprocess.check_output([sys.executable, ROOT / "examples/hill_climb.py"], text=True)
     assert "ludcmp" in said
+
+
+def test_the_docs_code_runs(here):
+    pages = [(ROOT / "docs" / name).read_text() for name in ("python.md", "storage.md")]
+    tune("bicg", trials=1, **QUICK)
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", "".join(pages), re.DOTALL):
+        exec(re.sub(r"trials=(\d)00", r"trials=\1", code), names)
+    assert list(list_studies().study) == ["bicg", "pair", "atax"]
+    assert (here / "bicg").exists()

@@ -9,7 +9,7 @@ import pytest
 from optuna.study import StudyDirection
 
 from phasewright.studies import InputError, Watcher, list_studies, load, resume, tune
-from phasewright.studies.storage import Record, Storage
+from phasewright.studies.storage import Storage
 
 QUICK = {"objective": "size", "dataset": "mini", "llvm": 22}
 FLAGS = "--objective", "size", "--dataset", "mini", "--llvm", 22
@@ -190,7 +190,7 @@ def rewrite_header(name, change):
     [entry] = store.find(name)
     header = json.loads(json.dumps(entry.header))
     change(header)
-    Record(store.access, entry).set("phasewright", header)
+    store.set(entry, "phasewright", header)
     store.close()
 
 

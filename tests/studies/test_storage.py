@@ -5,6 +5,8 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import time
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
 from wsgiref.util import setup_testing_defaults
@@ -15,6 +17,9 @@ import pytest
 
 from phasewright.search.registry import BUILT_IN
 from phasewright.studies import InputError, MachineError, list_studies, load, resume, tune
+from phasewright.studies.storage import Storage
+from phasewright.studies.storage.ledger import Ledger, ledger_for
+from phasewright.studies.storage.records import frozen_trial
 
 from postgres_server import PASSWORD
 
@@ -178,3 +183,30 @@ def test_reading_a_study_runs_nothing(here):
         study = load("atax")
         print(len(study.trials), len(study.results))"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "2 1\n"
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_our_rows_are_those_that_optuna_would_write(
+    here, storages, optuna_study, kind, monkeypatch
+):
+    location, bigstack = storages(kind), Path(__file__).parent.parent / "cases/bigstack.c"
+    tune(bigstack, strategy="walk", trials=24, objective=["size", "time"], llvm=22)
+    with closing(Storage("phasewright.db")) as source, closing(Storage(location)) as target:
+        [entry] = source.find("bigstack")
+        trials = source.trials(entry)
+        frozen = [frozen_trial(trial, 1.5, entry.baselines) for trial in trials]
+        assert {trial.state.name for trial in frozen} == {"COMPLETE", "FAIL"}
+        with target.access() as backend, monkeypatch.context() as local:
+            local.setenv("TZ", "XXX-9")
+            time.tzset()
+            ledgers = {"ours": ledger_for(backend), "optunas": Ledger(backend)}
+            assert type(ledgers["ours"]) is not Ledger
+            for name, ledger in ledgers.items():
+                made = target.create(entry.header | {"study": name}, None)
+                ledger.add(made.id, frozen[:5])
+                ledger.add(made.id, frozen[5:])
+                assert [each.count(made.id) for each in ledgers.values()] == [24, 24]
+                assert ledger.attributes(made.id) == [trial.user_attrs for trial in frozen]
+        time.tzset()
+    ours, optunas = (optuna_study(name, location).trials_dataframe() for name in ledgers)
+    assert ours.equals(optunas)
