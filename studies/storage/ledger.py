@@ -48,15 +48,13 @@ class _TableLedger(Ledger):
         """The caller is the study's only writer, so nobody else takes these numbers."""
         rows: dict[str, list[dict[str, Any]]] = {_VALUES: [], _PARAMS: [], _ATTRIBUTES: []}
         first = self.count(study)
+        insert = self._tables[_TRIALS].insert()
         with self._engine.begin() as connection:
             for number, trial in enumerate(trials, first):
                 head = {"study_id": study, "number": number, "state": trial.state.name}
                 head |= {"datetime_start": _utc(trial.datetime_start)}
                 head |= {"datetime_complete": _utc(trial.datetime_complete)}
-                [key] = (
-                    connection.execute(self._tables[_TRIALS].insert(), head).inserted_primary_key
-                    or ()
-                )
+                key = (connection.execute(insert, head).inserted_primary_key or [None])[0]
                 for table, own in _rows(trial).items():
                     rows[table] += (row | {"trial_id": key} for row in own)
             for table in (table for table in rows if rows[table]):
