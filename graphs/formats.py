@@ -27,7 +27,7 @@ def graph_to_json(graph: PhaseGraph) -> dict[str, Any]:
 def graph_from_json(data: Any) -> PhaseGraph:
     try:
         edges = data["links" if "links" in data else "edges"]  # older networkx wrote links
-        return _graph(
+        graph = _graph(
             data.get("graph", {}),
             data.get("directed", True),
             ((node["id"], node) for node in data["nodes"]),
@@ -37,6 +37,10 @@ def graph_from_json(data: Any) -> PhaseGraph:
         raise ValueError(
             'a graph needs "nodes", each with an "id", and "edges" with "source" and "target"'
         ) from None
+    listed = {_name(node["id"]) for node in data["nodes"]}
+    if listed and (strays := [name for name in graph.phases if name not in listed]):
+        raise ValueError(f'an edge has {strays[0]}, which is not among the "nodes"')
+    return graph
 
 
 def _write_json(graph: PhaseGraph) -> str:

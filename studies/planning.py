@@ -69,7 +69,7 @@ def plan_resumed(entries: Sequence[Entry], given: Mapping[str, Any], objects: Ob
 
 def plan_again(entries: Sequence[Entry], settings: Settings) -> Plan:
     """Resume a study from the settings that it was started with, but for their budget."""
-    before, now = entries[0].settings.to_json(), settings.to_json()
+    before, now = _meaning(entries[0].settings), _meaning(settings)
     if differing := [key for key in now if key not in _FREE and before[key] != now[key]]:
         how = "; ".join(f"{key} was {before[key]!r}, not {now[key]!r}" for key in differing)
         raise InputError(
@@ -77,3 +77,10 @@ def plan_again(entries: Sequence[Entry], settings: Settings) -> Plan:
         )
     place = {key: getattr(settings, key) for key in ("name", "jobs", "llvm", "folder")}
     return plan_resumed(entries, place | settings.budget.to_json(), Objects())
+
+
+def _meaning(settings: Settings) -> dict[str, Any]:
+    """As JSON, the same however the strategy and the objective were spelt."""
+    strategy = Choice.of(settings, Objects())
+    meant = {"strategy": settings.strategy.lower(), "strategy_settings": strategy.settings}
+    return settings.to_json() | meant | {"objective": ",".join(settings.objectives)}

@@ -100,7 +100,9 @@ class Measuring(Inputs):
     @field_validator("objective", mode="before")
     @classmethod
     def _objective(cls, value: Any) -> list[str]:
-        return list(dict.fromkeys(name.lower() for name in spelling.names(value)))
+        return list(
+            dict.fromkeys(name.lower() for name in spelling.names(spelling.not_blank(value)))
+        )
 
 
 class Settings(Measuring, Budget):
@@ -115,7 +117,7 @@ class Settings(Measuring, Budget):
     graph: _Text = "extended"
     risky: bool = False
     start: tuple[Level, ...] = OPTIMISING_LEVELS
-    phases: _Names = ()
+    phases: Annotated[_Names, BeforeValidator(spelling.not_blank)] = ()
     include: _Names = ()
     exclude: _Names = ()
     genes: dict[str, _Names] = Field(default_factory=dict)
@@ -158,7 +160,7 @@ class Settings(Measuring, Budget):
     @field_validator("start", mode="before")
     @classmethod
     def _start(cls, value: Any) -> list[Level]:
-        words = spelling.names(value)
+        words = spelling.names(spelling.not_blank(value))
         return [] if [word.lower() for word in words] == ["none"] else read_levels(words)
 
     @field_validator("name")

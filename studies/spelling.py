@@ -81,3 +81,10 @@ def llvm_options(value: Any) -> dict[str, Any]:
         return {k: str(v).lower() if isinstance(v, bool) else v for k, v in value.items()}
     texts = [each.lstrip("-") + "=true" * ("=" not in each) for each in several(value)]
     return assignments(texts, "unroll-threshold=600")
+
+
+def not_blank(value: Any) -> Any:
+    """Where an empty list has a meaning, blank text is more likely an unset variable."""
+    if any(isinstance(each, str) and not each.strip() for each in several(value)):
+        raise ValueError("is blank")
+    return value

@@ -38,7 +38,8 @@ def test_networkx_reads_the_files():
         (".dot", "digraph { sroa -> gvn -> licm; sroa -> dse [weight=3]; }"),
         (
             ".json",
-            """{"nodes": [{"id": "-sroa"}], "links": [
+            """{"nodes": [{"id": "-sroa"}, {"id": "-gvn"}, {"id": "-licm"}, {"id": "-dse"}],
+            "links": [
             {"weight": 0.25, "source": "-sroa", "target": "-gvn"},
             {"weight": 0.75, "source": "-sroa", "target": "-dse"},
             {"weight": 1.0, "source": "-gvn", "target": "-licm"}]}""",
@@ -64,6 +65,7 @@ def one_edge(count):
         (".json", '{"nodes": [{"id": 3}], "edges": []}', "not the name of a phase"),
         (".json", '{"graph": {"phasewright_format": 2}, "nodes": [], "edges": []}', "newer"),
         *((".json", one_edge(bad), "the edge a -> b") for bad in ("-1", "NaN", '"x"', "1e999")),
+        (".json", one_edge(1).replace("[]", '[{"id": "a"}]'), "b, which is not among"),
         (".graphml", "<graphml", "not GraphML"),
         (".dot", "digraph {", "not DOT"),
         (".dot", "graph { a -- b }", "no direction"),

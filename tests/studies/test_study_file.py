@@ -84,6 +84,7 @@ def test_a_file_as_windows_saves_it(here, encoding):
         ("seed = [1, 1]", "s,seed=1 twice"),
         ('strategy = ["walk", "aneal"]', "s.toml:4: strategy: no strategy is called 'aneal'. Did"),
         ('time = "soon"', "s.toml:4: time: takes a time such as"),
+        ('phases = ""', "s.toml:4: phases: is blank"),
         ('start = "O4"', "s.toml:4: start: takes O1, O2"),
         (
             'exclude = ["lcm"]',
