@@ -1,6 +1,6 @@
-"""The single steps of annealing."""
+"""The moves of annealing. `neighbour` is the operator: it makes some, and repairs the result."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from random import Random
 
 from ..graphs import Candidate, PhaseGraph
@@ -8,6 +8,17 @@ from .space import SearchSpace
 
 Odds = Callable[[str | None, str | None], Sequence[float] | None]
 """The odds of each phase of the graph between two names, or None for equal odds."""
+
+
+Move = Callable[[Candidate, SearchSpace, Odds, Random], Candidate]
+
+
+def neighbour(
+    candidate: Candidate, space: SearchSpace, moves: Iterable[Move], odds: Odds, rng: Random
+) -> Candidate:
+    for move in moves:
+        candidate = move(candidate, space, odds, rng)
+    return space.repair(candidate, rng)
 
 
 def graph_odds(graph: PhaseGraph, epsilon: float) -> Odds:
@@ -41,7 +52,7 @@ def replace(candidate: Candidate, space: SearchSpace, odds: Odds, rng: Random) -
 def delete(candidate: Candidate, space: SearchSpace, _: Odds, rng: Random) -> Candidate:
     """Remove a random phase."""
     place = rng.randrange(len(candidate.order) or 1)
-    return space.repair(candidate.with_order(candidate.order.splice(place, place + 1)), rng)
+    return candidate.with_order(candidate.order.splice(place, place + 1))
 
 
 def _put(
@@ -51,4 +62,4 @@ def _put(
     before = order[start - 1].name if start else None
     after = order[stop].name if stop < len(order) else None
     phases = space.phases(rng.choices(space.graph.phases, odds(before, after)), rng)
-    return space.repair(candidate.with_order(order.splice(start, stop, phases)), rng)
+    return candidate.with_order(order.splice(start, stop, phases))

@@ -64,15 +64,10 @@ def fitted(space: SearchSpace) -> SearchSpace:
     _ = space.example
 
     def fit(seed: Candidate) -> Candidate:
-        kept = [_allowed_form(space, p) for p in seed.order if p.name in space.graph.occurrences]
+        kept = [space.nearest_form(p) for p in seed.order if p.name in space.graph.occurrences]
         if not space.admits(PhaseOrder(kept)):  # what seldom changes code goes first
             kept = [phase for phase in kept if space.appeal.get(phase.name, 1) >= 1]
         return space.repair(seed.with_order(PhaseOrder(kept)), Random(0))
 
     seeds = list(dict.fromkeys(map(fit, space.seeds)))
     return replace(space, seeds=seeds, bases=[fit(base) for base in space.bases])
-
-
-def _allowed_form(space: SearchSpace, phase: Phase) -> Phase:
-    forms = space.forms(phase.name)
-    return phase if phase in forms else forms[0]

@@ -6,7 +6,7 @@ from random import Random
 from ..graphs import Candidate, PhaseOrder, Root
 from .space import SearchSpace
 
-_DRAWS_BEFORE_LISTING = 5
+_DRAWS_BEFORE_LISTING, _TRIES_FOR_LENGTH = 5, 50
 
 
 def random_order(space: SearchSpace, rng: Random) -> Candidate:
@@ -24,8 +24,10 @@ def random_order(space: SearchSpace, rng: Random) -> Candidate:
 
 
 def graph_walk(space: SearchSpace, root: Root, rng: Random) -> Candidate:
-    """A walk to the maximum length or a dead end."""
-    names = _walk(space, root, space.rules.max_length, rng)
+    """A walk to the maximum length or a dead end. One that is too short is drawn again."""
+    for _ in range(_TRIES_FOR_LENGTH):
+        if len(names := _walk(space, root, space.rules.max_length, rng)) >= space.rules.min_length:
+            break
     return _candidate(rng.choice(space.bases), names, space, rng)
 
 

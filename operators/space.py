@@ -32,6 +32,9 @@ class SearchSpace:
     def forms(self, name: str) -> Sequence[Phase]:
         return self.variants.get(name) or [Phase(name)]
 
+    def nearest_form(self, phase: Phase) -> Phase:
+        return phase if phase in self._usable else self.forms(phase.name)[0]
+
     def phases(self, names: Iterable[str], rng: Random) -> list[Phase]:
         """Choose parameters for each name."""
         return [rng.choice(self.forms(name)) for name in names]
@@ -52,8 +55,8 @@ class SearchSpace:
     def objection(self, order: PhaseOrder) -> str | None:
         """Why `order` is outside the space, if it is."""
         names, rules = order.names, self.rules
-        if foreign := set(names) - self.graph.occurrences.keys():
-            return f"it has {min(foreign)}, which the search may not use"
+        if foreign := set(order) - self._usable:
+            return f"it has {min(map(str, foreign))}, which the search may not use"
         if len(names) < rules.min_length:
             return f"it is shorter than {rules.min_length}"
         if rules.only_lengths and len(names) <= rules.max_length:
@@ -81,7 +84,7 @@ class SearchSpace:
             phases += self.phases(self._supply(prefix, phase.name, {phase.name}), rng)
             if prefix.allows(phase.name):
                 prefix.add(phase.name)
-                phases.append(phase)
+                phases.append(self.nearest_form(phase))
         names = self._lengthened(prefix.names, self.rules.min_length, _TRIES_TO_LENGTHEN, rng)
         names = self.example if names is None else names
         if names[: len(phases)] != prefix.names:
@@ -97,6 +100,10 @@ class SearchSpace:
         if names is None:
             raise ValueError(f"found no order of length {length} that obeys all the rules")
         return names
+
+    @cached_property
+    def _usable(self) -> frozenset[Phase]:
+        return frozenset(form for name in self.graph.phases for form in self.forms(name))
 
     @cached_property
     def _gene_names(self) -> dict[str, tuple[str, ...]]:

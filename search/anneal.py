@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from ..graphs import Candidate, PhaseOrder
-from ..operators.moves import Odds, delete, graph_odds, insert, replace
+from ..operators.moves import Move, Odds, delete, graph_odds, insert, neighbour, replace
 from .proposer import Draw, Proposer, require_one_objective
 from .protocol import Feedback, Proposal, Task
 
@@ -17,7 +17,7 @@ _HOT, _COLD = 1 / log(2), 1e-5 / log(100)
 _STEPS_WITHOUT_A_BUDGET = 1000
 # The kinds of move, the most in one step, and the neighbours tried at once. Most single moves
 # leave a level's code as it was.
-_RULES = {
+_RULES: dict[str, tuple[Sequence[Move], int, int]] = {
     "edit": ((insert, insert, replace, delete), 16, 4),
     "nobre": ((insert,), 1, 1),
 }
@@ -68,9 +68,9 @@ class Anneal(Proposer):
     def draws(self, rng: Random) -> Iterator[Draw]:
         yield from self._starts[self.told :]
         while True:
-            candidate, further = self.current, min(self.misses // _MISSES_PER_MOVE, _FURTHEST)
-            for _ in range(rng.randint(1, self._moves + further)):
-                candidate = rng.choice(self._kinds)(candidate, self.space, self._odds, rng)
+            further = min(self.misses // _MISSES_PER_MOVE, _FURTHEST)
+            moves = rng.choices(self._kinds, k=rng.randint(1, self._moves + further))
+            candidate = neighbour(self.current, self.space, moves, self._odds, rng)
             yield candidate, {"temperature": self.temperature(self.told)}
 
     def learn(self, feedback: Sequence[Feedback]) -> None:

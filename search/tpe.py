@@ -24,6 +24,7 @@ _WINDOW = 250
 # How many values TPE weighs for a parameter, on its first try at a new order and on later ones.
 _DRAWS = (24, 3, 2, 2, 1, 1, 1, 1)
 _MOST_MISSES = 1000
+_PATH = 40
 
 
 class Tpe(Proposer):
@@ -36,13 +37,14 @@ class Tpe(Proposer):
         *,
         encoding: Literal["edits", "path"] | None = None,
         edits: Annotated[int, Field(ge=1, le=100)] = 6,
-        length: Annotated[int, Field(ge=1, le=2000)] = 40,
+        length: Annotated[int, Field(ge=1, le=2000)] | None = None,
         startup_trials: NonNegativeInt = 16,
     ) -> None:
         super().__init__(task)
         has_level = any(base.order for base in self.space.bases) and bool(self.space.seeds)
         if encoding == "edits" and not has_level:
             raise ValueError("the encoding 'edits' needs a level to start from, and there is none")
+        length = length or self.space.rules.min_length + _PATH
         self._encoding = Encoding(self.space, has_level and encoding != "path", edits, length)
         self._startup_trials = startup_trials
         # Another sampler has state that only asking again can bring back.

@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from ..graphs import PhaseGraph
 from ..search.protocol import StrategyFactory
 from . import launching
 from .frames import Study
@@ -29,6 +30,7 @@ def tune(
     *,
     strategy: str | StrategyFactory = "auto",
     sampler: Sampler | None = None,
+    graph: str | Path | PhaseGraph | None = None,
     watcher: Watcher | None = None,
     **settings: Unpack[StudyKeywords],
 ) -> Study:
@@ -36,9 +38,14 @@ def tune(
 
     Ctrl-C raises KeyboardInterrupt once the trials so far are stored.
     """
-    objects = Objects(None if isinstance(strategy, str) else strategy, sampler)
+    objects = Objects(
+        None if isinstance(strategy, str) else strategy,
+        sampler,
+        graph if isinstance(graph, PhaseGraph) else None,
+    )
     name = strategy if isinstance(strategy, str) else name_of(strategy)
-    checked = Settings.read({"programs": programs, "strategy": name, **settings})
+    source = "(from Python)" if objects.graph else graph
+    checked = Settings.read({"programs": programs, "strategy": name, "graph": source, **settings})
     return _launched(checked.storage, watcher, partial(launching.start, checked, objects=objects))
 
 

@@ -41,7 +41,7 @@ def drive(plan: Plan, storage: Storage, watcher: Watcher) -> StudyResult:
             with uninterrupted():
                 return driver.result(interrupted=True)
         except (PhasewrightError, OSError):
-            if name := driver.result(interrupted=True).name:
+            if (stopped := driver.result(interrupted=True)).trials and (name := stopped.name):
                 again = command("resume", name, storage.shown)
                 log.info("The trials so far are stored as '%s'. To carry on: %s", name, again)
             raise
@@ -88,6 +88,7 @@ class _Driver:
                 for evaluator in suite.evaluators.values():
                     stack.enter_context(evaluator)
                 self._tune(suite)
+        self._store_budget()
 
     def result(self, interrupted: bool) -> StudyResult:
         search = self._search
@@ -104,8 +105,12 @@ class _Driver:
         )
 
     def _finished(self, name: str) -> Result | None:
-        result = self._entries[name].result if name in self._entries else None
-        return result if result and result.tally.budget == self._settings.budget else None
+        entry = self._entries.get(name)
+        return (
+            entry.result
+            if entry and self._storage.is_finished(entry, self._settings.budget)
+            else None
+        )
 
     def _prepare(self, name: str, group: Sequence[Resolved]) -> Suite:
         settings, entry, evaluators = self._settings, self._entries.get(name), []

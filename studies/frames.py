@@ -31,8 +31,8 @@ class Study:
         with closing(Storage(storage)) as store:
             self._entries = store.find(name)
             self._location = store.location
+            self.finished = is_finished(self._entries, store)
         self.settings: dict[str, Any] = dict(self._entries[0].header["settings"])
-        self.finished = is_finished(self._entries)
         self._results = [result for entry in self._entries if (result := entry.result)]
 
     @cached_property

@@ -26,7 +26,7 @@ def confirmed_front(
     deadline: float,
     stage: Callable[[str], None],
 ) -> list[Point]:
-    """From fast to small. Each point is shown, on fresh runs, to be faster than any smaller one."""
+    """From fast to small. Fresh runs show each point to be faster than any smaller one."""
     pool = contenders(suite, trials)
     # A lucky time can hide a better build, so those right behind the front are timed again too.
     first = _staircase(pool)
@@ -65,7 +65,27 @@ def keep_distinct(points: Sequence[Point]) -> list[Point]:
         if kept and rank(kept[-1])[0] == rank(point)[0]:
             kept.pop()
         kept.append(point)
-    return kept
+    return _with_lead(kept, points)
+
+
+def _with_lead(kept: list[Point], points: Sequence[Point]) -> list[Point]:
+    """A small point with a wide interval must not hide the best gain, or the fastest level."""
+
+    def speedup(point: Point) -> float:
+        return point.confirmations[Objective.TIME].speedup
+
+    def sure(point: Point) -> bool:
+        return point.confirmations[Objective.TIME].improved
+
+    leads = [p for p in points if sure(p) or p.confirmations[Objective.TIME].interval == (1, 1)]
+    lead = max(leads, key=speedup, default=kept[-1])
+    as_good = (p for p in kept if speedup(p) * LEAST_GAIN > speedup(lead) and sure(p) >= sure(lead))
+    if any(as_good):
+        return kept
+    size = lead.build.metrics[Objective.SIZE]
+    return [
+        p for p in kept if p.build.metrics[Objective.SIZE] < size and speedup(p) < speedup(lead)
+    ] + [lead]
 
 
 def _point(suite: Suite, build: Candidate | Level) -> Point:

@@ -15,6 +15,7 @@ from ..evaluator.program import user_path
 from ..graphs import Phase, PhaseGraph, PhaseOrder
 from . import spelling
 from .files import read_text
+from .graph_files import load_graph
 from .mistakes import SettingError, about
 from .settings import DEFAULT_STORAGE, read_levels
 
@@ -45,6 +46,10 @@ def build_graph(
         chosen = read_levels(
             spelling.names(levels if levels or orders or random or study else "all")
         )
+    if top < 1 or (top != BEST_TRIALS and not study):
+        raise SettingError(["top"], "should be 1 or more, and goes with a study")
+    if random < 0 or (not random and (min_length, max_length) != (None, RANDOM_LENGTHS[1])):
+        raise SettingError(["random"], "should be 1 or more for the lengths to apply")
     shortest = min(RANDOM_LENGTHS[0], max_length) if min_length is None else min_length
     if not 0 <= shortest <= max_length <= MOST_PHASES:
         raise SettingError(
@@ -65,7 +70,10 @@ def build_graph(
 
 
 def merge_graphs(
-    graphs: Sequence[PhaseGraph], weights: Sequence[float] | None = None, normalise: bool = False
+    graphs: Sequence[PhaseGraph | str | Path],
+    weights: Sequence[float] | None = None,
+    normalise: bool = False,
+    llvm: str | None = None,
 ) -> PhaseGraph:
     """Add up their counts, each times its weight. `normalise` first gives all the same total."""
     weights = [1] * len(graphs) if weights is None else weights
@@ -73,10 +81,11 @@ def merge_graphs(
         raise SettingError(["weights"], f"has {len(weights)} for {len(graphs)} graphs")
     if not (any(weights) and all(isfinite(w) and 0 <= w <= 1e9 for w in weights)):
         raise SettingError(["weights"], "should be from 0 to 1e9, and not all 0")
+    loaded = [each if isinstance(each, PhaseGraph) else load_graph(each, llvm) for each in graphs]
     if normalise:
-        totals = [fsum(graph.counts.values()) or 1 for graph in graphs]
+        totals = [fsum(graph.counts.values()) or 1 for graph in loaded]
         weights = [weight * min(totals) / t for weight, t in zip(weights, totals, strict=True)]
-    return PhaseGraph.merged(graphs, weights)
+    return PhaseGraph.merged(loaded, weights)
 
 
 def _in_file(word: str, catalogue: Catalogue) -> Iterator[PhaseOrder]:

@@ -37,7 +37,6 @@ class StudyKeywords(MeasuringKeywords, BudgetKeywords, total=False):
     seed: int
     batch: int
     shared: bool
-    graph: str | Path
     risky: bool
     start: Words
     phases: Words

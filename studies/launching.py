@@ -22,11 +22,11 @@ def start(
     settings: Settings, storage: Storage, watcher: Watcher, objects: Objects = _NO_OBJECTS
 ) -> StudyResult:
     storage.check_writable()
-    taken = storage.taken()  # a storage that is out of reach shows before any work
+    storage.names()  # a storage that is out of reach shows before any work
     plan = plan_new(settings, objects)
     if name := settings.name:
         _claim(name, storage)
-        if name in taken or name in storage.taken():
+        if storage.is_taken(name):
             raise InputError(
                 f"{storage.shown} already has a study '{name}'. Choose another name, or carry on "
                 f"with: {command('resume', name, storage.shown)}"

@@ -11,10 +11,9 @@ from .storage.records import FORMAT
 COLUMNS = ("study", "programs", "objective", "strategy", "trials", "state", "speedup", "started")
 
 
-def is_finished(entries: Sequence[Entry]) -> bool:
-    budget = entries[0].settings.budget
-    done = [each for each in entries if (result := each.result) and result.tally.budget == budget]
-    return len(done) == len(entries[0].header["programs"])
+def is_finished(entries: Sequence[Entry], storage: Storage) -> bool:
+    done = sum(storage.is_finished(entry, entries[0].settings.budget) for entry in entries)
+    return done == len(entries[0].header["programs"])
 
 
 def study_rows(location: str) -> list[dict[str, Any]]:
@@ -26,19 +25,14 @@ def _row(name: str, entries: Sequence[Entry], storage: Storage) -> dict[str, Any
     header = entries[0].header
     if any(entry.header["format"] > FORMAT for entry in entries):
         return dict.fromkeys(COLUMNS) | {"study": name, "state": "newer format"}
-    finished = is_finished(entries)
+    finished = is_finished(entries, storage)
     results = [result for entry in entries if (result := entry.result)]
-    trials = (
-        sum(r.tally.trials for r in results)
-        if finished
-        else sum(map(storage.count_trials, entries))
-    )
     return {
         "study": name,
         "programs": list(header["members"]),
         "objective": ",".join(entries[0].settings.objectives),
         "strategy": header["strategy"]["name"],
-        "trials": trials,
+        "trials": sum(map(storage.count_trials, entries)),
         "state": "finished" if finished else "unfinished",
         "speedup": geometric_mean(result.speedup for result in results) if finished else None,
         "started": header["started"],

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from ..evaluator.errors import InputError, suggestion
+from .urls import masked
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
@@ -57,12 +58,6 @@ def plain_key(key: str) -> str:
     return key.lower().replace("-", "_")
 
 
-def masked(text: str) -> str:
-    """Without the password of any URL or connection string in it."""
-    text = re.sub(r"(\w:/+[^:/@]*:).+@", r"\1***@", text, flags=re.DOTALL)
-    return re.sub(r"(?i)(password\s*=)[^&]*", r"\1***", text)
-
-
 def _explained(error: Mapping[str, Any]) -> str:
     if error["type"] == "missing":
         return "must be given"
@@ -71,4 +66,5 @@ def _explained(error: Mapping[str, Any]) -> str:
     choices = re.findall(r"'(.*?)'", error.get("ctx", {}).get("expected", ""))
     rule = re.sub(r"^\w+ |, unable to.*|, got a.*| after validation.*", "", error["msg"])
     rule = rule.replace("valid tuple", "list")
-    return f"{rule}, not {masked(repr(error['input']))}.{suggestion(str(error['input']), choices)}"
+    shown = masked(error["input"]) if isinstance(error["input"], str) else error["input"]
+    return f"{rule}, not {shown!r}.{suggestion(str(error['input']), choices)}"

@@ -35,9 +35,9 @@ def group_name(programs: Sequence[str]) -> str:
 
 def claim_unused(wanted: str, storage: "Storage") -> str:
     """Another driver may be choosing a name at the same moment."""
-    taken = storage.taken()
+    taken = storage.names()
     free = (name for name in numbered(wanted) if name not in taken)
-    return next(name for name in free if storage.claim(name) and name not in storage.taken())
+    return next(name for name in free if storage.claim(name) and name not in storage.names())
 
 
 def command(verb: str, name: str, storage: str) -> str:

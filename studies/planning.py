@@ -40,7 +40,8 @@ def plan_new(settings: Settings, objects: Objects) -> Plan:
     with about("llvm"):
         toolchain = find_toolchain(settings.llvm)
     # Through its stored form, so that a resumed study has the very same.
-    space = space_from_json(space_to_json(build_space(settings, load_catalogue(toolchain))))
+    space = build_space(settings, load_catalogue(toolchain), objects.graph)
+    space = space_from_json(space_to_json(space))
     strategy.make(space, settings)
     return Plan(settings, strategy, programs, toolchain, space)
 

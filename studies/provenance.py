@@ -53,9 +53,9 @@ def stored_llvm(header: Mapping[str, Any]) -> str:
 
 
 def changed_files(header: Mapping[str, Any], program: Program) -> Iterator[str]:
-    hashes = zip(_files(program), file_hashes(program), strict=True)
-    for path, now in hashes:
-        if now not in header["members"][program.name]["files"]:
+    stored = header["members"][program.name]["files"]
+    for path, now, before in zip(_files(program), file_hashes(program), stored, strict=True):
+        if now != before:
             kind = "source" if path in program.sources else "input"
             yield f"the {kind} {os.path.relpath(path)} has changed"
 

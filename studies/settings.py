@@ -155,7 +155,11 @@ class Settings(Measuring, Budget):
     @field_validator("needs", mode="before")
     @classmethod
     def _needs(cls, value: Any) -> dict[str, Any]:
-        return spelling.assignments(value, "loop-versioning=licm")
+        needs: dict[str, Any] = {}
+        for each in [value] if isinstance(value, Mapping) else spelling.several(value):
+            for then, firsts in spelling.assignments(each, "loop-versioning=licm").items():
+                needs[then] = [*needs.get(then, ()), *spelling.names(firsts)]
+        return needs
 
     @field_validator("start", mode="before")
     @classmethod

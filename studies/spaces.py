@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Collection, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
 from ..evaluator.errors import InputError, suggestion
 from ..evaluator.llvm.catalogue import Catalogue
@@ -23,13 +24,18 @@ log = logging.getLogger(__name__)
 _BASES = {Objective.TIME: Level.O3, Objective.SIZE: Level.Oz}
 
 
-def build_space(settings: Settings, catalogue: Catalogue) -> SearchSpace:
+def build_space(
+    settings: Settings, catalogue: Catalogue, given: PhaseGraph | None = None
+) -> SearchSpace:
+    """`given` takes the place of the graph's file."""
     only, include, exclude = (
         _phases(getattr(settings, key), catalogue, key) for key in ("phases", "include", "exclude")
     )
     genes = _genes(settings, catalogue, exclude)
     named = [*only, *include, *(phase for run in genes.values() for phase in run)]
-    graph = _graph(settings, catalogue, {phase.name for phase in named})
+    if clash := [phase for phase in include if _excluded(phase, exclude)]:
+        raise SettingError(["include"], f"has {clash[0]}, which is excluded")
+    graph = _graph(settings, catalogue, {phase.name for phase in named}, given)
     names = [*(() if only else graph.phases), *(phase.name for phase in named)]
     variants = _variants(names, catalogue, only + include, exclude)
     if not variants:
@@ -41,7 +47,7 @@ def build_space(settings: Settings, catalogue: Catalogue) -> SearchSpace:
         _bases(settings, catalogue, seeds),
         variants,
         {name: max(catalogue.appeal(name), float(name in include.names)) for name in variants},
-        _rules(settings, catalogue, genes, variants),
+        _rules(settings, catalogue, genes, [p.name for p in named] if genes else variants),
     )
     if genes:
         singles = [name for name in variants if name in (only + include).names]
@@ -75,14 +81,16 @@ def _genes(settings: Settings, catalogue: Catalogue, exclude: PhaseOrder) -> dic
     return genes
 
 
-def _graph(settings: Settings, catalogue: Catalogue, named: Collection[str]) -> PhaseGraph:
+def _graph(
+    settings: Settings, catalogue: Catalogue, named: Collection[str], given: PhaseGraph | None
+) -> PhaseGraph:
     """Naming a risky phase opts in to it; a graph that has one does not."""
     risky = {extra.name for extra in catalogue.extras(risky=True) if extra.risky}
     unwanted = set() if settings.risky else risky.difference(named)
     if settings.graph in BUILT_IN:
         return built_in_graph(settings.graph, catalogue, unwanted != risky).without(unwanted)
     with about("graph"):
-        graph = _in_todays_names(read_graph(settings.graph, settings.folder), catalogue)
+        graph = _in_todays_names(given or read_graph(settings.graph, settings.folder), catalogue)
         absent = [name for name in graph.phases if name not in catalogue.entries]
         llvm = f"LLVM {catalogue.toolchain.major}"
         if len(absent) == len(graph.phases):
@@ -147,6 +155,11 @@ def _rules(
         for then, firsts in settings.needs.items()
     }
     _check_needs(needs, {*pool, *genes})
+    for name, run in genes.items():
+        if inside := [pair for pair in pairwise(run.names) if pair in avoid]:
+            raise SettingError(
+                ["avoid"], "rules out the gene {}, which has {} {}".format(name, *inside[0])
+            )
     pairs = tuple((first, then) for then, firsts in needs.items() for first in firsts)
     lengths = _lengths(settings, max(map(len, genes.values()), default=1))
     return Rules(*lengths, settings.max_distinct, settings.max_repeats, avoid, pairs)

@@ -9,6 +9,7 @@ from optuna.samplers import BaseSampler
 from pydantic_core import to_jsonable_python
 
 from ..evaluator.errors import InputError, suggestion
+from ..graphs import PhaseGraph
 from ..operators import SearchSpace
 from ..search import Strategy, Task
 from ..search.protocol import StrategyFactory
@@ -22,10 +23,11 @@ Sampler = BaseSampler | Callable[[], BaseSampler]
 
 @dataclass(frozen=True, slots=True)
 class Objects:
-    """What only Python can give. A study stores their names, so they are given again to resume."""
+    """What only Python can give. A study stores a graph, but only the names of the others."""
 
     strategy: StrategyFactory | None = None
     sampler: Sampler | None = None
+    graph: PhaseGraph | None = None
 
     def new_sampler(self) -> BaseSampler | None:
         sampler = self.sampler() if callable(self.sampler) else self.sampler
@@ -55,6 +57,8 @@ class Choice:
     @classmethod
     def of(cls, settings: Settings, objects: Objects) -> "Choice":
         name, given = settings.strategy, settings.strategy_settings
+        if objects.strategy and not callable(objects.strategy):
+            raise SettingError(["strategy"], "is a name, a class or a function that makes one")
         if not objects.strategy:
             name = name if name in loaders() else name.lower()
         if name == AUTO and objects.sampler:

@@ -15,12 +15,12 @@ from ..evaluator.errors import InputError, suggestion
 from ..evaluator.program import user_path
 from ..search.registry import AUTO, BUILT_IN, loaders, settings_model
 from .files import read_text
-from .mistakes import SettingError, masked, plain_key
+from .mistakes import SettingError, plain_key
 from .planning import plan_again, plan_new
 from .settings import Settings
 from .storage import Storage
-from .storage.store import is_url
 from .strategies import Objects, check_settings, load_strategy
+from .urls import is_url
 
 log = logging.getLogger(__name__)
 
@@ -206,7 +206,7 @@ def _nested(value: list[Any]) -> bool:
 
 def _hint(key: str) -> str:
     owners = [name for name, make in BUILT_IN.items() if key in settings_model(make).model_fields]
-    return f" It belongs under [{owners[0]}]." if owners else suggestion(masked(key), _KEYS, 0.5)
+    return f" It belongs under [{owners[0]}]." if owners else suggestion(key, _KEYS, 0.5)
 
 
 def _line_of(key: Sequence[str], text: str) -> int | None:

@@ -3,8 +3,9 @@
 import logging
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
+from itertools import pairwise
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -12,6 +13,7 @@ import typer
 from ...evaluator.errors import InputError, PhasewrightError
 from ..interrupts import STOP_SIGNALS
 from ..mistakes import SettingError
+from ..urls import masked
 from . import building, graphing, inspecting, tuning
 from .output import INTERRUPTED, NoticeHandler, print_json
 
@@ -96,7 +98,20 @@ def run() -> None:
     for number in STOP_SIGNALS:
         if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
             signal.signal(number, _interrupt)
+    _refuse_stray_password(sys.argv)
     app(prog_name="phasewright")
+
+
+def _refuse_stray_password(words: Sequence[str]) -> None:
+    """Any other error would quote the word."""
+    for before, word in pairwise(words):
+        flag, value = word.partition("=")[::2] if word.startswith("--") else (before, word)
+        if masked(value) != value and flag not in ("--storage", "--args", "--cflags", "--set"):
+            print(
+                f"error: {masked(value)} looks like a storage: put --storage before it",
+                file=sys.stderr,
+            )
+            sys.exit(2)
 
 
 def _interrupt(*_: object) -> NoReturn:

@@ -73,13 +73,11 @@ def merge(
 ) -> None:
     """Add up several graphs."""
     from ..graph_building import merge_graphs
-    from ..graph_files import load_graph
 
     _check(output)
     with about("weights"):
         numbers = None if weights is None else [float(word) for word in spelling.names(weights)]
-    loaded = [load_graph(source, llvm) for source in graphs]
-    _deliver(merge_graphs(loaded, numbers, normalise), output, json)
+    _deliver(merge_graphs(graphs, numbers, normalise, llvm), output, json)
 
 
 def show(

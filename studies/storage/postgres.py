@@ -1,18 +1,14 @@
 """PostgreSQL. One connection holds the locks and does the writes, so both end together."""
 
-import re
 import time
 from hashlib import sha256
 from typing import Any
-from urllib.parse import quote, unquote
 
 import psycopg
 from optuna.storages import BaseStorage
-from sqlalchemy import make_url
-from sqlalchemy.exc import ArgumentError
 
 from ...evaluator.errors import InputError
-from ..mistakes import masked
+from ..urls import Url, masked
 from .backend import Backend, on_one_connection
 
 # A server that vanishes is noticed within a minute, and so is a client by the server.
@@ -27,17 +23,11 @@ class Postgres(Backend):
 
     def __init__(self, location: str) -> None:
         self.location = location
-        # Or the end of a password with an @ in it would be taken for the host, and shown.
-        escaped = re.sub(
-            r"(://[^:/@]*:)(.+)@", lambda m: f"{m[1]}{quote(unquote(m[2]), safe='')}@", location
-        )
         try:
-            url = make_url(escaped)
-        except (ArgumentError, ValueError):
+            self._arguments: dict[str, Any] = {**_CLIENT, **Url.parse(location).connection()}
+        except ValueError:
             form = "postgresql://USER@HOST:PORT/DATABASE"
             raise InputError(f"the storage {masked(location)} is not of the form {form}") from None
-        given = url.translate_connect_args(username="user", database="dbname")
-        self._arguments: dict[str, Any] = {**_CLIENT, **given, **url.query}
         self._connection: psycopg.Connection[Any] | None = None
 
     def exists(self) -> bool:

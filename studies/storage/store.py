@@ -19,8 +19,9 @@ from ...evaluator.errors import InputError, MachineError, suggestion
 from ...evaluator.program import user_path
 from ...search.hush import hushed_optuna
 from ..interrupts import uninterrupted
-from ..mistakes import masked
 from ..results import Trial
+from ..settings import Budget
+from ..urls import is_url, masked
 from .backend import Backend
 from .files import file_backend
 from .ledger import Ledger, ledger_for
@@ -36,7 +37,7 @@ class Storage:
     """
 
     def __init__(self, location: str) -> None:
-        self.shown = masked(location) if is_url(location) else location
+        self.shown = masked(location)
         self._backend = _backend_for(location)
         self.location = self._backend.location
         self._optuna: BaseStorage | None = None
@@ -63,10 +64,18 @@ class Storage:
             )
         return studies[name]
 
-    def taken(self) -> frozenset[str]:
-        """Names that a new study cannot have."""
-        stored = self._all().items()
-        return frozenset(n.partition("/")[0] for n, entry in stored if not self._stillborn(entry))
+    def names(self) -> frozenset[str]:
+        """Of all Optuna studies, ours or not."""
+        return frozenset(name.partition("/")[0] for name in self._all())
+
+    def is_taken(self, name: str) -> bool:
+        own = (entry for full, entry in self._all().items() if full.partition("/")[0] == name)
+        return not all(map(self._blank, own))
+
+    def is_finished(self, entry: Entry, budget: Budget) -> bool:
+        """Whether it has a result for this budget, and for all its trials."""
+        tally = entry.result and entry.result.tally
+        return bool(tally and tally.budget == budget and tally.trials == self.count_trials(entry))
 
     def claim(self, name: str) -> bool:
         """Become the one driver of a study, until `close` or the end of this process."""
@@ -103,11 +112,12 @@ class Storage:
         attributes = ({SPACE: space} if space else {}) | {HEADER: {"format": FORMAT, **header}}
         objectives = [str(each) for each in Entry(0, attributes).settings.objectives]
         with self.access() as backend:
-            if old := self._all().get(name):
-                if not self._stillborn(old):
-                    raise InputError(f"{self.shown} already has an Optuna study '{name}'")
-                backend.delete_study(old.id)
-            created = backend.create_new_study([StudyDirection.MINIMIZE] * len(objectives), name)
+            directions, old = [StudyDirection.MINIMIZE] * len(objectives), self._all().get(name)
+            if old and not (
+                self._blank(old) and backend.get_study_directions(old.id) == directions
+            ):
+                raise InputError(f"{self.shown} already has an Optuna study '{name}'")
+            created = old.id if old else backend.create_new_study(directions, name)
             backend.set_study_system_attr(created, _METRIC_NAMES, objectives)
             for key, value in attributes.items():
                 backend.set_study_user_attr(created, key, value)
@@ -140,7 +150,7 @@ class Storage:
         except errors as error:
             cause = error.__cause__ if isinstance(error, StorageInternalError) else error
             cause = getattr(cause, "orig", None) or getattr(cause, "strerror", None) or cause
-            message = masked(" ".join(str(cause).split()))
+            message = " ".join(str(cause).split())
             raise MachineError(f"cannot use the storage {self.shown}: {message}") from None
 
     def _all(self) -> dict[str, Entry]:
@@ -154,13 +164,9 @@ class Storage:
                 for study in backend.get_all_studies()
             }
 
-    def _stillborn(self, entry: Entry) -> bool:
-        """Whether it is what a driver leaves that is killed while it creates an entry."""
+    def _blank(self, entry: Entry) -> bool:
+        """A driver that is killed while it creates an entry leaves one, which can be filled."""
         return entry.attributes.keys() <= {SPACE} and not self.count_trials(entry)
-
-
-def is_url(location: str) -> bool:
-    return bool(re.match(r"[\w+]+:/|.*password\s*=", location, re.IGNORECASE))
 
 
 def _backend_for(location: str) -> Backend:

@@ -24,7 +24,8 @@ from phasewright.operators.narrowing import fitted, with_genes, with_phases, wit
 from spaces import GENES, PHASES, obeys, spaces
 
 rngs = st.integers().map(Random)
-anything = st.text([*PHASES, *GENES], max_size=14).map(lambda text: Candidate(PhaseOrder(text)))
+words = st.lists(st.sampled_from([*PHASES, *GENES, "b<deep>", "b<other>"]), max_size=14)
+anything = words.map(lambda phases: Candidate(PhaseOrder(phases)))
 GRAPH = PhaseGraph.from_orders([PhaseOrder("abcdef")])
 
 
@@ -49,7 +50,8 @@ def test_every_operator_obeys(space, rng):
     odds = moves.graph_odds(space.graph, 0.01)
     for parent in list(made):
         made += [mutate(parent, space, rng), *cross_at_shared_phase(parent, made[-1], space, rng)]
-        made += [m(parent, space, odds, rng) for m in (moves.insert, moves.replace, moves.delete)]
+        for move in (moves.insert, moves.replace, moves.delete):
+            made.append(moves.neighbour(parent, space, [move], odds, rng))
     assert all(obeys(space, candidate) for candidate in made)
 
 
@@ -90,6 +92,12 @@ def test_steps_match_the_weights_of_the_edges_that_are_open(avoid, steps):
     space, rng = SearchSpace(graph, rules=Rules(avoid=avoid)), Random(0)
     seen = Counter(graph_walk(space, Root.S1C, rng).order.names[1] for _ in range(10_000))
     assert {name: count / 1000 for name, count in seen.items()} == pytest.approx(steps, abs=0.15)
+
+
+def test_a_walk_that_ends_too_soon_is_drawn_again():
+    graph = PhaseGraph({("a", "a"): 3, ("a", "end"): 1}, starts={"a": 1})
+    space, rng = SearchSpace(graph, rules=Rules(min_length=6)), Random(0)
+    assert all("end" not in graph_walk(space, Root.S1C, rng).order.names[:-1] for _ in range(100))
 
 
 def test_the_graph_guided_move_follows_its_formula():

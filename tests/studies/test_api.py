@@ -8,7 +8,7 @@ import pytest
 from optuna.samplers import NSGAIISampler
 
 from phasewright import studies
-from phasewright.graphs import Candidate, PhaseOrder
+from phasewright.graphs import Candidate, PhaseGraph, PhaseOrder
 from phasewright.search import Proposal
 from phasewright.search.registry import BUILT_IN, settings_model
 from phasewright.studies import InputError, list_studies, resume, tune
@@ -25,7 +25,7 @@ QUICK = {"objective": "size", "dataset": "mini", "llvm": 22}
 def test_flags_keywords_and_the_docs_have_every_setting():
     settings = set(Settings.model_fields)
     assert set(inspect.signature(tuning.tune).parameters) - {"json"} == settings - {"folder"}
-    assert {"programs", "strategy", *StudyKeywords.__annotations__} == settings
+    assert {"programs", "strategy", "graph", *StudyKeywords.__annotations__} == settings
     own = {key for make in BUILT_IN.values() for key in settings_model(make).model_fields}
     documented = set(re.findall(r"`([\w-]+)`", "".join(p.read_text() for p in ROOT.glob("docs/*"))))
     assert {*settings, *own, *BUILT_IN} <= documented
@@ -50,6 +50,7 @@ def test_a_study_comes_as_frames(here):
         ({"trails": 5}, "trails: no such setting. Did you mean 'trials'?"),
         ({"strategy": "walk", "sampler": NSGAIISampler()}, "for the strategy tpe"),
         ({"sampler": NSGAIISampler()}, "each program needs its own"),
+        ({"strategy": object()}, "a class or a function"),
         ({"sampler": "random"}, "is an Optuna sampler"),
         ({"strategy": HillClimb, "strategy_settings": {"mutations": "x"}}, "a valid number"),
     ],
@@ -106,6 +107,13 @@ def test_an_entry_point_plugs_a_strategy_into_the_command_line(cli):
     cli(*words, "--strategy", "hill-climb", "--set", "mutations=2")
     assert cli.json("resume", "atax", "--trials", 20)["trials"] == 20
     assert "No module named 'absent'" in cli(*words, "--strategy", "broken", status=2).stderr
+
+
+def test_a_graph_from_python_is_stored_with_its_study(here):
+    graph = studies.merge_graphs([PhaseGraph({("sroa", "gvn"): 1}), "pure"], [1, 0], llvm="22")
+    tune("atax", graph=graph, strategy="random", trials=2, **QUICK)
+    used = {phase for phases in resume("atax", trials=6).trials.phases for phase in phases}
+    assert {phase.partition("<")[0] for phase in used} == {"sroa", "gvn"}
 
 
 def test_the_example_strategy_runs(here):

@@ -38,7 +38,8 @@ def test_a_front_is_confirmed_and_build_picks_from_it(cli, here):
     for faster, smaller in pairwise(front):
         assert faster["metrics"]["size"] > smaller["metrics"]["size"]
         assert faster["metrics"]["time"] < smaller["metrics"]["time"]
-        intervals = [point["confirmations"]["time"]["interval"] for point in (faster, smaller)]
+    for faster, smaller in pairwise(front[1:]):  # the lead stays even if a noisy point reaches it
+        intervals = [each["confirmations"]["time"]["interval"] for each in (faster, smaller)]
         assert intervals[0][0] >= intervals[1][1]
     fresh = [
         p["confirmations"]["time"]["samples"] for p in front if p["level"] != result["baseline"]
@@ -69,13 +70,13 @@ def test_only_a_front_can_be_picked_from(here):
         build("atax", "exe", pick="fastest")
 
 
-def test_a_point_that_is_not_shown_to_be_faster_is_dropped():
-    def point(size, low, high):
-        made = Build(Candidate(PhaseOrder()), "", [], {"size": size}, None)
-        return Point(
-            made, {Objective.TIME: Confirmation((low + high) / 2, (low, high), False, (), ())}
-        )
+def point(size, low, high):
+    made = Build(Candidate(PhaseOrder()), "", [], {"size": size}, None)
+    timed = Confirmation((low + high) / 2, (low, high), low >= 1.01, (), ())
+    return Point(made, {Objective.TIME: timed})
 
+
+def test_a_point_that_is_not_shown_to_be_faster_is_dropped():
     good = [point(100, 0.5, 0.6), point(200, 1, 1), point(400, 1.2, 1.3)]
     bad = [point(100, 0.3, 0.4), point(150, 0.55, 0.9), point(300, 1.001, 1.002)]
     assert keep_distinct([*bad, *good[::-1]]) == good
@@ -120,3 +121,9 @@ def test_an_order_that_fails_on_any_program_fails(here):
     assert len(failed) > 0
     assert failed.message.str.startswith("bigstack: ").all()
     assert failed["size"].isna().all()
+
+
+@pytest.mark.parametrize("gain", [True, False])
+def test_a_noisy_small_point_hides_neither_a_gain_nor_the_fastest_level(gain):
+    noisy, level, faster = point(200, 0.78, 1.12), point(400, 1, 1), point(300, 1.11, 1.13)
+    assert keep_distinct([noisy, level, *[faster] * gain]) == [noisy, faster if gain else level]

@@ -77,7 +77,8 @@ def test_a_kill_while_the_study_is_created_leaves_its_name_free(here, storage):
     with store.access() as backend:
         backend.create_new_study([StudyDirection.MINIMIZE], "atax")
     store.close()
-    assert tune("atax", trials=2, storage=storage, **QUICK).name == "atax"
+    assert tune("atax", trials=2, storage=storage, **QUICK).name == "atax-2"
+    assert tune("atax", name="atax", trials=2, storage=storage, **QUICK).finished
 
 
 def test_a_larger_budget_extends_a_study_as_if_it_had_been_the_first(cli, here):
@@ -99,6 +100,10 @@ def test_an_interrupted_extension_keeps_its_budget_and_the_earlier_result(here):
     assert not cut.finished
     assert list(cut.results.trials) == list(first.results.trials) == [16]
     assert list(resume("atax").results.trials) == [80]
+    with pytest.raises(KeyboardInterrupt):
+        resume("atax", trials=200, watcher=StopAt(trials=96))
+    back = resume("atax", trials=80)
+    assert (back.finished, list(back.results.trials)) == (True, [96])
 
 
 def test_times_keep_their_scale_and_no_code_is_run_again(here):
