@@ -1,8 +1,10 @@
 import json
+import multiprocessing
 import os
 import resource
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -24,6 +26,14 @@ resource.setrlimit(resource.RLIMIT_STACK, (8 * 2**20, resource.getrlimit(resourc
 
 CASES = Path(__file__).parent / "cases"
 COMMAND = Path(sys.executable).with_name("phasewright")
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["pytest", "forked"])
+# For the processes that the tests start. The server of forks does not inherit sys.path.
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [str(Path(__file__).parent / "support"), os.environ.get("PYTHONPATH")])
+)
+os.environ["PYTHONPYCACHEPREFIX"] = str(Path(__file__).parent.parent / ".pytest_cache" / "pycache")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(scope="session")
@@ -119,12 +129,26 @@ class Cli:
         )
 
     def __call__(self, *words, status=0, **env):
-        process = self.start(*words, **env)
-        stdout, stderr = process.communicate()
-        assert process.returncode == status, stdout + stderr
+        if self.wrapper or self.env["PYTHONPATH"] != os.environ["PYTHONPATH"]:
+            process = self.start(*words, **env)
+            stdout, stderr, code = *process.communicate(), process.returncode
+        else:
+            stdout, stderr, code = self._forked(list(map(str, words)), self.env | env)
+        assert code == status, stdout + stderr
         assert "Traceback" not in stderr
         assert self.leftovers() == []
         return subprocess.CompletedProcess(words, status, stdout, stderr)
+
+    def _forked(self, words, environment):
+        from forked import command
+
+        with tempfile.NamedTemporaryFile("r") as out, tempfile.NamedTemporaryFile("r") as err:
+            process = FORKS.Process(
+                target=command, args=(words, self.folder, environment, (out.name, err.name))
+            )
+            process.start()
+            process.join()
+            return out.read(), err.read(), process.exitcode
 
     def json(self, *words, **more):
         return json.loads(self(*words, "--json", **more).stdout)

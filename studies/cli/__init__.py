@@ -1,12 +1,16 @@
 """The `phasewright` command. Each command imports its heavy modules only when it runs."""
 
+import gc
 import sys
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # collecting took a quarter of the imports' time
     try:
         from .app import run
 
         run()
     except KeyboardInterrupt:  # during the imports
         sys.exit(130)
+    finally:
+        gc.freeze()  # and again when leaving

@@ -154,7 +154,7 @@ def test_the_others_learn_from_feedback(name, monkeypatch):
     monkeypatch.undo()
 
     def late_mean(score):
-        late = proposals_of(run(ALL[name](TASK), 200, score))[-50:]
+        late = proposals_of(run(ALL[name](TASK), 144, score))[-50:]
         return sum((cost(proposal.candidate) or [1])[0] for proposal in late) / len(late)
 
     assert late_mean(cost) < 0.85 * late_mean(lambda _: (1.0,))

@@ -11,7 +11,8 @@ from phasewright.evaluator.program import Limits
 from phasewright.graphs import OPTIMISING_LEVELS, Level
 from phasewright.operators import mutate
 from phasewright.polybench import bundled_program, kernel_names
-from phasewright.studies.loop import search_space
+from phasewright.studies.settings import Settings
+from phasewright.studies.spaces import build_space
 
 # LLVM 14 cannot be told that a level's first licm must not speculate. docs/llvm.md lists these.
 DIFFERENT_ON_14 = {
@@ -80,7 +81,7 @@ def test_the_users_flags_reach_every_step(bench, case, flags):
 
 def test_both_paths_agree_on_mutants(each_bench, case):
     builder = Builder(each_bench, case("ledger"), Limits(compile_timeout=60))
-    space, rng = search_space(builder.recipe.catalogue), Random(3)
+    space, rng = build_space(Settings(programs="ledger"), builder.recipe.catalogue), Random(3)
     mutants = [mutate(mutate(seed, space, rng), space, rng) for seed in space.seeds * 3]
     mutants += [replace(space.seeds[1], codegen=level) for level in (0, 1)]
     expected = [through_tools(each_bench, builder, mutant) for mutant in mutants]
