@@ -10,10 +10,12 @@ from statistics import median
 from ..graphs import Level
 from .builder import Binary, Builder
 from .errors import InputError
-from .outcome import Failure, Objective, Outcome, Status
+from .outcome import COUNTERS, Failure, Objective, Outcome, Status, sampled
 from .program import Limits
 from .reference import REFERENCE_LEVELS, calibrate, establish
 from .running.race import Entrant, race
+from .running.sampler import Sampler
+from .running.target import Target
 from .workbench import Workbench
 
 log = logging.getLogger(__name__)
@@ -37,7 +39,11 @@ class Footing:
 
 
 def best_level(outcomes: Mapping[Level, Outcome], objective: Objective) -> Level:
-    usable = (level for level in _PREFERENCE[objective] if outcomes[level].ok)
+    usable = (
+        level
+        for level in _PREFERENCE.get(objective, _PREFERENCE[Objective.TIME])
+        if outcomes[level].ok
+    )
     return min(usable, key=lambda level: outcomes[level].metrics[objective])
 
 
@@ -57,19 +63,32 @@ class Baselines:
         earlier: Footing | None = None,
     ) -> None:
         self._objectives = objectives
+        self._metric = sampled(objectives)
         self._program = program = builder.recipe.program
         self.outcomes: dict[Level, Outcome] = {}
         self.binaries = self._build(bench, builder)
         if earlier:
             self._check_same_code(earlier)
-        timed = Objective.TIME in objectives
-        with bench.quiet.timing() if timed else bench.quiet.busy():
+        unbuilt = dict(self.outcomes)
+
+        def measure(target: Target) -> None:
+            self.outcomes = dict(unbuilt)
+            reference = builder.folder / "reference"
             source, self.sampler = establish(
-                bench.target, program, limits, self.binaries, builder.folder / "reference"
+                target, bench.method, program, limits, self.binaries, reference
             )
             fastest = self._check(source)
-            if timed and not earlier:
+            self._choose_counters(fastest)
+            if self._metric and not earlier:
                 self._time(fastest)
+            for level in (
+                level for level, outcome in self.outcomes.items() if outcome.ok and not earlier
+            ):
+                self.outcomes[level] = counted(
+                    self.sampler, self.binaries[level], self.outcomes[level]
+                )
+
+        bench.measure(measure, timed=bool(self._metric))
         with self.sampler.reference.open("rb") as output:
             reference = file_digest(output, "sha256").hexdigest()
         if earlier:
@@ -87,24 +106,24 @@ class Baselines:
 
     @property
     def pacer(self) -> tuple[Binary, float]:
-        """The fastest level, which candidates are timed beside, and its seconds."""
-        level = best_level(self.outcomes, Objective.TIME)
-        return self.binaries[level], self._seconds(level)
+        """The level that candidates are sampled beside, and its value."""
+        level = best_level(self.outcomes, self.sampler.metric)
+        return self.binaries[level], self._sampled(level)
 
-    def rerace(self, others: Sequence[Binary], rounds: int) -> list[Outcome]:
+    def rerace(self, sampler: Sampler, others: Sequence[Binary], rounds: int) -> list[Outcome]:
         """Time the levels that might be best again, along with `others`, whose outcomes return."""
         anchor, seconds = self.pacer
         close = [level for level, o in self.outcomes.items() if o.ok]
-        close = [level for level in close if self._seconds(level) <= self._slowest * seconds]
-        return self._race(anchor, close, others, rounds, seconds)
+        close = [level for level in close if self._sampled(level) <= self._slowest * seconds]
+        return self._race(sampler, anchor, close, others, rounds, seconds)
 
     @property
     def _slowest(self) -> float:
         """With another objective too, a slow build may still be wanted."""
         return _CONTENDER if len(self._objectives) == 1 else inf
 
-    def _seconds(self, level: Level) -> float:
-        return self.outcomes[level].metrics[Objective.TIME]
+    def _sampled(self, level: Level) -> float:
+        return self.outcomes[level].metrics[self.sampler.metric]
 
     def _check_same_code(self, earlier: Footing) -> None:
         for level, before in earlier.levels.items():
@@ -158,12 +177,31 @@ class Baselines:
             raise InputError(f"{self._program.name} does not behave the same on every run: {cause}")
         self._warn(source)
         fastest = self.binaries[min(passed, key=lambda level: sampler.seconds(passed[level]))]
-        if Objective.TIME in self._objectives:
+        if self._metric:
             sampler = calibrate(sampler, fastest.path)
         slowest = max(ran.wall for ran in passed.values())
         caps = _LEAST_TIMEOUT, _TIMEOUT_OVER_BEST * sampler.wall, _TIMEOUT_OVER_WORST * slowest
         self.sampler = replace(sampler, timeout=sampler.limits.run_timeout or max(caps))
         return fastest
+
+    def _choose_counters(self, binary: Binary) -> None:
+        """Keep those that this target has. The objective must be one."""
+        sampler, metric = self.sampler, self._metric or Objective.TIME
+        wanted = [
+            each for each in dict.fromkeys((metric, *sampler.method.counters)) if each in COUNTERS
+        ]
+        present = sampler.count(binary.path, wanted)
+        where = sampler.target.name or "this machine"
+        if metric in wanted and metric not in present:
+            raise InputError(
+                f"{where} has no counter for {metric}, so that cannot be the objective"
+            )
+        if missing := [each for each in wanted if each not in present]:
+            log.warning("These counters are missing on %s: %s", where, ", ".join(missing))
+        others = tuple(each for each in wanted if each in present and each is not metric)
+        self.sampler = replace(
+            sampler, metric=metric, method=replace(sampler.method, counters=others)
+        )
 
     def _warn(self, source: Level) -> None:
         name = self._program.name
@@ -183,10 +221,11 @@ class Baselines:
             )
         usable = [level for level, outcome in self.outcomes.items() if outcome.ok]
         rounds = self.sampler.affordable(2 * len(usable), least=3, most=9, seconds=10)
-        self._race(fastest, usable, [], rounds, None)
+        self._race(self.sampler, fastest, usable, [], rounds, None)
 
     def _race(
         self,
+        sampler: Sampler,
         anchor: Binary,
         levels: Sequence[Level],
         others: Sequence[Binary],
@@ -197,23 +236,33 @@ class Baselines:
         binaries = [*(self.binaries[level] for level in levels), *others]
         distinct = {binary.code.identity: binary.path for binary in binaries}
         # Raced against itself, the anchor has samples even if there is no other code.
-        entrants = race(self.sampler, anchor.path, list(distinct.values()), rounds, self._slowest)
+        entrants = race(sampler, anchor.path, list(distinct.values()), rounds, self._slowest)
         own = [sample for entrant in entrants for sample in entrant.baseline_samples]
         seconds = seconds or median(own)
         by_code = dict(zip(distinct, entrants, strict=True))
         by_code[anchor.code.identity] = Entrant(anchor.path, own, own)
-        outcomes = [timed_outcome(b, by_code[b.code.identity], seconds) for b in binaries]
-        self.outcomes.update(zip(levels, outcomes, strict=False))
+        outcomes = [timed_outcome(sampler, b, by_code[b.code.identity], seconds) for b in binaries]
+        for level, outcome in zip(levels, outcomes, strict=False):
+            kept = self.outcomes[level].metrics if outcome.ok else {}  # its counters
+            self.outcomes[level] = replace(
+                outcome, metrics={**outcome.metrics, **kept, **outcome.metrics}
+            )
         return outcomes[len(levels) :]
 
 
-def timed_outcome(binary: Binary, entrant: Entrant, baseline_seconds: float) -> Outcome:
+def timed_outcome(sampler: Sampler, binary: Binary, entrant: Entrant, baseline: float) -> Outcome:
     if entrant.failure:
         return entrant.failure.outcome(binary.code.identity)
     return Outcome(
         Status.OK,
-        {"time": entrant.ratio * baseline_seconds, **binary.sizes()},
+        {str(sampler.metric): entrant.ratio * baseline, **binary.sizes()},
         code=binary.code.identity,
         samples=tuple(entrant.samples),
         baseline_samples=tuple(entrant.baseline_samples),
     )
+
+
+def counted(sampler: Sampler, binary: Binary, outcome: Outcome) -> Outcome:
+    """With the counters that were asked for, and the name of the board."""
+    counts = sampler.count(binary.path, sampler.method.counters) if outcome.ok else {}
+    return replace(outcome, metrics={**outcome.metrics, **counts}, board=sampler.target.name)

@@ -157,6 +157,12 @@ class Builder:
         objects = [self._summarised(_taken(path)) for path in steps]
         return Binary(Code.of(objects), self.recipe.executable(folder))
 
+    def replay_afresh(self, build: Candidate | Level) -> Binary:
+        """For when nothing else has been built."""
+        for step in self.harness_steps():
+            step()
+        return self.replay(build)
+
     def _compile_source(self, source: Path, candidate: Candidate) -> _Object:
         caps = self.caps
         tuned = self._compiler.optimise(candidate, self._bitcode(source, candidate.frontend), caps)

@@ -3,26 +3,33 @@
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from math import inf
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from ..graphs import Candidate, Level
-from .baselines import Baselines, Footing, timed_outcome
+from .baselines import Baselines, Footing, counted, timed_outcome
 from .builder import Binary, Builder, Code
+from .dispatch import Dispatch
 from .errors import InputError
 from .llvm.recipe import shell
-from .outcome import Failure, Objective, Outcome, Status
+from .outcome import Failure, Objective, Outcome, Status, sampled
 from .program import Limits, Program
 from .running.confirm import Confirmation, affordable_pairs, confirm
 from .running.race import Entrant, heat, race
+from .running.sampler import Sampler
+from .running.target import Target
 from .workbench import Workbench
+
+_Result = TypeVar("_Result")
 
 
 class Evaluator:
     """Building one checks the program and measures its baselines, or raises `InputError`.
 
-    Compiling and timing take turns: every compile of a batch ends before its first run.
+    On this machine, compiling and timing take turns: every compile of a batch ends before its first
+    run. On boards they overlap.
     """
 
     def __init__(
@@ -44,19 +51,27 @@ class Evaluator:
         self._seen: dict[str | None, Outcome] = {}
         self._best_times: dict[float, float] = {}
         self.remember(self.baselines.outcomes.values())
+        self._dispatch = bench.fleet and Dispatch(
+            bench, bench.fleet, self.builder, self._seen, self.remember, self._measure_one
+        )
 
     def remember(self, outcomes: Iterable[Outcome]) -> None:
         """Take these as measured, so that their code is not run again."""
         for outcome in (outcome for outcome in outcomes if outcome.code):
             self._seen[outcome.code] = outcome
-            if (seconds := outcome.metrics.get(Objective.TIME)) is not None:
+            if (seconds := outcome.metrics.get(self._sampler.metric)) is not None:
                 size = self._rank(outcome.metrics[Objective.SIZE])
                 self._best_times[size] = min(seconds, self._best_times.get(size, seconds))
 
     def evaluate(
         self, candidates: Sequence[Candidate], while_compiling: Callable[[], None] | None = None
     ) -> Iterator[Outcome]:
-        """Build them all, and then yield each outcome, in order, as soon as it is known."""
+        """Yield each outcome, in order, as soon as it is known. The work begins at once.
+
+        With boards it may be called again meanwhile. Take the outcomes in the order of the calls.
+        """
+        if self._dispatch:
+            return self._dispatch.start(candidates, while_compiling)
         new: dict[str, Code] = {}
         linked: dict[str, Binary] = {}
 
@@ -77,8 +92,7 @@ class Evaluator:
         built = self.bench.map(lambda c: self.builder.link(self.builder.compile(c)), candidates)
         binaries = [binary for binary in built if isinstance(binary, Binary)]
         rounds = self._sampler.affordable(2 * len(binaries) + 4, least=3, most=12, seconds=30)
-        with self.bench.quiet.timing():
-            timed = iter(self.baselines.rerace(binaries, rounds))
+        timed = iter(self._on_a_target(lambda s: self.baselines.rerace(s, binaries, rounds)))
         return [b.outcome() if isinstance(b, Failure) else next(timed) for b in built]
 
     def rebuild(self, build: Candidate | Level) -> Binary:
@@ -86,7 +100,7 @@ class Evaluator:
         [binary] = self.bench.map(self.builder.replay, [build])
         if isinstance(binary, Failure):
             raise binary
-        [result] = self._run_once([binary])
+        [result] = self._on_a_target(lambda sampler: self._run_once(sampler, [binary]), timed=False)
         if isinstance(result, Failure):
             raise result
         return binary
@@ -106,8 +120,18 @@ class Evaluator:
         """Time it against a level (the best), on runs that chose neither. Raises `Failure`."""
         pairs = pairs or affordable_pairs(self._sampler)
         baseline = self.baselines.binaries[level or self.baselines.best].path
-        with self.bench.quiet.timing():
-            return confirm(self._time_pair, baseline, winner.path, pairs, self.builder.folder)
+        given = baseline, winner.path, pairs, self.builder.folder
+        return self._on_a_target(lambda sampler: confirm(partial(_time_pair, sampler), *given))
+
+    def count(self, binary: Binary) -> dict[str, float]:
+        """The counters that were asked for."""
+        counters = self._sampler.method.counters
+        return self._on_a_target(lambda s: s.count(binary.path, counters)) if counters else {}
+
+    def abandon(self) -> None:
+        """Drop the work on outcomes that nobody will take."""
+        if self._dispatch:
+            self._dispatch.abandon()
 
     def replay(self, build: Candidate | Level) -> list[str]:
         """Shell commands that rebuild it, when run in the program's folder."""
@@ -123,45 +147,49 @@ class Evaluator:
                 yield code.outcome()
                 continue
             if code.identity not in self._seen:
-                self._measure(waiting[:2])  # two share each run of the baseline
+                pair = waiting[:2]  # they share each run of the baseline
+                timed = bool(sampled(self.objectives))
+                self.remember(self._on_a_target(partial(self._measure, binaries=pair), timed))
+                for binary in pair:
+                    binary.path.unlink()
                 del waiting[:2]
             yield replace(self._seen[code.identity], duplicate=code.identity not in new)
             new.discard(code.identity)
 
-    def _time_pair(
-        self, baseline: Path, winner: Path, turn: int, first: bool
-    ) -> tuple[float, float]:
-        entrant = Entrant(winner)
-        heat(self._sampler, baseline, [entrant], turn, first)
-        if entrant.failure:
-            raise entrant.failure
-        return entrant.baseline_samples[0], entrant.samples[0]
+    def _on_a_target(self, work: Callable[[Sampler], _Result], timed: bool = True) -> _Result:
+        return self.bench.measure(lambda target: work(replace(self._sampler, target=target)), timed)
 
-    def _measure(self, binaries: Sequence[Binary]) -> None:
-        measure = self._time if Objective.TIME in self.objectives else self._check
-        self.remember(measure(binaries))
-        for binary in binaries:
-            binary.path.unlink()
+    def _measure_one(self, binary: Binary, target: Target) -> Outcome:
+        return self._measure(replace(self._sampler, target=target), [binary])[0]
 
-    def _time(self, binaries: Sequence[Binary]) -> list[Outcome]:
-        pacer, seconds = self.baselines.pacer
-        best = max(self._time_to_beat(binary) for binary in binaries) / seconds
-        rounds = self._sampler.affordable(3, least=3, most=9, seconds=3)
-        with self.bench.quiet.timing():
-            entrants = race(self._sampler, pacer.path, [b.path for b in binaries], rounds, best)
-        pairs = zip(binaries, entrants, strict=True)
-        return [timed_outcome(binary, entrant, seconds) for binary, entrant in pairs]
+    def _measure(self, sampler: Sampler, binaries: Sequence[Binary]) -> list[Outcome]:
+        measure = self._time if sampled(self.objectives) else self._check
+        return [
+            counted(sampler, *pair)
+            for pair in zip(binaries, measure(sampler, binaries), strict=True)
+        ]
+
+    def _time(self, sampler: Sampler, binaries: Sequence[Binary]) -> list[Outcome]:
+        pacer, value = self.baselines.pacer
+        best = max(self._time_to_beat(binary) for binary in binaries) / value
+        rounds = sampler.affordable(3, least=3, most=9, seconds=3)
+        entrants = race(sampler, pacer.path, [binary.path for binary in binaries], rounds, best)
+        return [
+            timed_outcome(sampler, *pair, value) for pair in zip(binaries, entrants, strict=True)
+        ]
 
     def _time_to_beat(self, binary: Binary) -> float:
         """Where size counts too, a binary competes only with those that are no larger."""
         own = self._rank(binary.code.size)
-        return min((time for size, time in self._best_times.items() if size <= own), default=inf)
+        return min(
+            (time for size, time in self._best_times.copy().items() if size <= own), default=inf
+        )
 
     def _rank(self, size: float) -> float:
         return size if Objective.SIZE in self.objectives else 0
 
-    def _check(self, binaries: Sequence[Binary]) -> list[Outcome]:
-        results = self._run_once(binaries)
+    def _check(self, sampler: Sampler, binaries: Sequence[Binary]) -> list[Outcome]:
+        results = self._run_once(sampler, binaries)
         return [
             result.outcome(binary.code.identity)
             if isinstance(result, Failure)
@@ -169,16 +197,26 @@ class Evaluator:
             for binary, result in zip(binaries, results, strict=True)
         ]
 
-    def _run_once(self, binaries: Sequence[Binary]) -> list[float | Failure]:
-        with self.bench.quiet.busy():
-            results = self._sampler.sample([binary.path for binary in binaries])
-            if any(isinstance(result, Failure) for result in results):
-                # This raises if the baseline fails too, as when an input file has changed.
-                heat(self._sampler, self.baselines.binary.path, [], turn=0, first=False)
+    def _run_once(self, sampler: Sampler, binaries: Sequence[Binary]) -> list[float | Failure]:
+        results = sampler.sample([binary.path for binary in binaries])
+        if any(isinstance(result, Failure) for result in results):
+            # This raises if the baseline fails too, as when an input file has changed.
+            heat(sampler, self.baselines.binary.path, [], turn=0, first=False)
         return results
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.abandon()
         shutil.rmtree(self.builder.folder, ignore_errors=True)
+
+
+def _time_pair(
+    sampler: Sampler, baseline: Path, winner: Path, turn: int, first: bool
+) -> tuple[float, float]:
+    entrant = Entrant(winner)
+    heat(sampler, baseline, [entrant], turn, first)
+    if entrant.failure:
+        raise entrant.failure
+    return entrant.baseline_samples[0], entrant.samples[0]

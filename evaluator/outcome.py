@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -24,6 +24,30 @@ class Objective(StrEnum):
 
     TIME = "time"
     SIZE = "size"
+    CYCLES = "cycles"
+    INSTRUCTIONS = "instructions"
+    LOADS = "loads"
+    STORES = "stores"
+    BRANCHES = "branches"
+    BRANCH_MISSES = "branch-misses"
+    L1D_ACCESSES = "l1d-accesses"
+    L1D_MISSES = "l1d-misses"
+    L1I_MISSES = "l1i-misses"
+    L2_ACCESSES = "l2-accesses"
+    L2_MISSES = "l2-misses"
+    DTLB_MISSES = "dtlb-misses"
+    ITLB_MISSES = "itlb-misses"
+    INTERRUPTS = "interrupts"
+    TASK_CLOCK = "task-clock"
+    PAGE_FAULTS = "page-faults"
+
+
+COUNTERS = tuple(each for each in Objective if each not in (Objective.TIME, Objective.SIZE))
+
+
+def sampled(objectives: Iterable[Objective]) -> Objective | None:
+    """The one that varies from run to run, and so takes samples: time or a counter."""
+    return next((each for each in objectives if each is not Objective.SIZE), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,8 +55,8 @@ class Outcome:
     """One build's status and, if that is `ok`, its metrics in seconds and bytes.
 
     `code` identifies the machine code, and `duplicate` says that it had been measured before.
-    `samples` are raw seconds; `baseline_samples` were interleaved with them. The outcome of
-    several programs has each one's in `parts`.
+    `samples` are raw seconds or counts, taken on `board`; `baseline_samples` were interleaved with
+    them. The outcome of several programs has each one's in `parts`.
     """
 
     status: Status
@@ -43,6 +67,7 @@ class Outcome:
     samples: tuple[float, ...] = ()
     baseline_samples: tuple[float, ...] = ()
     parts: Mapping[str, Outcome] = field(default_factory=dict)
+    board: str | None = None
 
     @property
     def ok(self) -> bool:
@@ -59,6 +84,7 @@ class Outcome:
             "samples": list(self.samples),
             "baseline_samples": list(self.baseline_samples),
             **({"parts": parts} if parts else {}),
+            **({"board": self.board} if self.board else {}),
         }
 
     @classmethod
@@ -72,6 +98,7 @@ class Outcome:
             tuple(data["samples"]),
             tuple(data["baseline_samples"]),
             {program: cls.from_json(part) for program, part in data.get("parts", {}).items()},
+            data.get("board"),
         )
 
 
@@ -81,6 +108,9 @@ class Failure(Exception):
     def __init__(self, status: Status, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+    def __reduce__(self) -> tuple[type[Failure], tuple[Status, str]]:
+        return Failure, (self.status, str(self))  # to travel from a Ray actor
 
     def outcome(self, code: str | None = None) -> Outcome:
         return Outcome(self.status, message=str(self), code=code)

@@ -12,8 +12,10 @@ from .builder import Binary
 from .errors import InputError
 from .outcome import Failure, Status
 from .program import Limits, Program
+from .running.link import Ran
+from .running.method import Method
 from .running.sampler import Sampler
-from .running.target import LocalTarget, Ran
+from .running.target import Target
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +33,8 @@ _PROCESSES = ("fork", "vfork", "clone", "system", "popen", "posix_spawn", "exec"
 
 
 def establish(
-    target: LocalTarget,
+    target: Target,
+    method: Method,
     program: Program,
     limits: Limits,
     binaries: Mapping[Level, Binary],
@@ -39,7 +42,7 @@ def establish(
 ) -> tuple[Level, Sampler]:
     """Record the reference output, and return the level that gave it and a sampler for it."""
     timeout = limits.run_timeout or (_FIRST_KERNEL_TIMEOUT if program.harness else _FIRST_TIMEOUT)
-    sampler = Sampler(target, program, limits, reference, timeout)
+    sampler = Sampler(target, program, limits, reference, timeout, method=method)
     level, ran = _record(sampler, binaries)
     if not ran.output_size:
         advice = "Make it print its results: the optimiser may also delete work that nobody reads."
@@ -60,7 +63,8 @@ def establish(
 def calibrate(sampler: Sampler, fastest: Path) -> Sampler:
     """Repeat a short kernel to about a millisecond a sample."""
     ran = sampler.run([fastest])[0]
-    for _ in range(2 if sampler.program.harness else 0):  # the first call alone is cold
+    repeatable = sampler.program.harness and not sampler.method.flush
+    for _ in range(2 if repeatable else 0):  # the first call alone is cold
         wanted = ceil(_SAMPLE_SECONDS / sampler.seconds(ran))
         sampler = replace(sampler, calls=min(wanted, _MOST_CALLS))
         ran = sampler.run([fastest])[0]

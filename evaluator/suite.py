@@ -59,7 +59,13 @@ class Suite:
         self, candidates: Sequence[Candidate], while_compiling: Callable[[], None] | None = None
     ) -> Iterator[Outcome]:
         """Each outcome in order, as soon as it is known."""
+        if len(self.evaluators) == 1:
+            return self.evaluators[self.name].evaluate(candidates, while_compiling)
         return self._in_turn(candidates, lambda e, some: e.evaluate(some, while_compiling))
+
+    def abandon(self) -> None:
+        for evaluator in self.evaluators.values():
+            evaluator.abandon()
 
     def remeasure(self, candidates: Sequence[Candidate]) -> list[Outcome]:
         """Time these at length, and the levels with them: `best` may change."""
@@ -96,10 +102,13 @@ class Suite:
         outcome = combined({name: part.outcome for name, part in parts.items()})
         confirmations = {}
         for objective in self.objectives:
-            if objective is Objective.TIME:
+            if objective is not Objective.SIZE:
                 each = [part.confirmations[objective] for part in parts.values()]
                 found = Confirmation.timed(*((c.baseline_samples, c.samples) for c in each))
-                metrics = {**outcome.metrics, "time": self.baseline(objective) / found.speedup}
+                metrics = {
+                    **outcome.metrics,
+                    str(objective): self.baseline(objective) / found.speedup,
+                }
                 outcome = replace(outcome, metrics=metrics)
             else:
                 found = Confirmation.exact(self.baseline(objective), outcome.metrics[objective])
@@ -115,15 +124,15 @@ class Suite:
 
     def _prove_one(self, evaluator: Evaluator, build: Candidate | Level, pairs: int) -> Proof:
         binary = evaluator.rebuild(build)
-        metrics, confirmations = binary.sizes(), {}
+        metrics, confirmations = binary.sizes() | evaluator.count(binary), {}
         for objective in self.objectives:
             level = self.best(objective)
             before = evaluator.baselines.outcomes[level].metrics[objective]
-            if objective is not Objective.TIME:
+            if objective is Objective.SIZE:
                 found = Confirmation.exact(before, metrics[objective])
             else:
                 found = evaluator.confirm(binary, level, pairs)
-                metrics = {"time": before / found.speedup, **metrics}
+                metrics = {str(objective): before / found.speedup, **metrics}
             confirmations[objective] = found
         return Proof(Outcome(Status.OK, metrics, code=binary.code.identity), confirmations, {})
 
@@ -159,7 +168,8 @@ def _combined(parts: Mapping[str, Outcome]) -> Outcome:
     for name, part in parts.items():
         if not part.ok:
             return Outcome(part.status, {}, f"{name}: {part.message}", code, duplicate, parts=parts)
-    metrics = {key: mean_of([o.metrics[key] for o in outcomes]) for key in outcomes[0].metrics}
+    keys = [key for key in outcomes[0].metrics if all(key in o.metrics for o in outcomes)]
+    metrics = {key: mean_of([outcome.metrics[key] for outcome in outcomes]) for key in keys}
     return Outcome(Status.OK, metrics, "", code, duplicate, parts=parts)
 
 

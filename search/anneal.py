@@ -62,16 +62,16 @@ class Anneal(Proposer):
         return self._hot * exp(share * log(self._cold / self._hot))
 
     def ask(self, count: int) -> list[Proposal]:
-        starts_left = len(self._starts) - self.told
+        starts_left = len(self._starts) - self.asked
         return super().ask(min(count, starts_left if starts_left > 0 else self._neighbours))
 
     def draws(self, rng: Random) -> Iterator[Draw]:
-        yield from self._starts[self.told :]
+        yield from self._starts[self.asked :]
         while True:
             further = min(self.misses // _MISSES_PER_MOVE, _FURTHEST)
             moves = rng.choices(self._kinds, k=rng.randint(1, self._moves + further))
             candidate = neighbour(self.current, self.space, moves, self._odds, rng)
-            yield candidate, {"temperature": self.temperature(self.told)}
+            yield candidate, {"temperature": self.temperature(self.asked)}
 
     def learn(self, feedback: Sequence[Feedback]) -> None:
         rng = Random(f"{self.task.seed}/{self.told}/accept")

@@ -71,17 +71,18 @@ class Evolution(Proposer):
         self._fitness = type("Fitness", (base.Fitness,), {"weights": (-1.0,) * task.objectives})
 
     def ask(self, count: int) -> list[Proposal]:
-        with _deap_seeded(f"{self.task.seed}/{self.told}/deap"):
+        with _deap_seeded(f"{self.task.seed}/{self.asked}/deap"):
             return super().ask(count)
 
     def draws(self, rng: random.Random) -> Iterator[Draw]:
         space = self.space
-        yield from space.seeds[self.told :]
-        for _ in range(max(self.told, len(space.seeds)), max(self.size, _LEAST_FOUNDERS)):
+        yield from space.seeds[self.asked :]
+        for _ in range(max(self.asked, len(space.seeds)), max(self.size, _LEAST_FOUNDERS)):
             yield random_walk(space, rng)
         toolbox = self._toolbox(rng)
         while not self.population:
-            yield mutate(random_walk(space, rng), space, rng, self._weights, self._mean)
+            parent = rng.choice([*space.seeds, random_walk(space, rng)])
+            yield mutate(parent, space, rng, self._weights, self._mean)
         while True:
             for child in algorithms.varAnd(self.parents(), toolbox, *self._rates):
                 yield child.candidate

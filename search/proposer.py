@@ -15,30 +15,36 @@ Draw = Candidate | tuple[Candidate, Mapping[str, Any]]
 
 
 class Proposer(ABC):
-    """All that it remembers comes from `tell`, and each batch has a generator of its own."""
+    """It remembers only what it proposed and was told, and each batch has its own generator.
 
-    learns_only_from_tell = True
+    `asked` and `told` count the proposals of earlier batches.
+    """
 
     def __init__(self, task: Task) -> None:
         self.task = task
         self.space = task.space
-        self.told = 0
-        self.misses = 0
+        self.asked = self.told = self.misses = 0
         self._tried: set[Candidate] = set()
-        self._asked: dict[Candidate, Proposal] = {}
 
     def ask(self, count: int) -> list[Proposal]:
-        self._asked, self.misses = {}, 0
-        for draw in self.draws(Random(f"{self.task.seed}/{self.told}")):
+        proposals, self.misses = list[Proposal](), 0
+        for draw in self.draws(Random(f"{self.task.seed}/{self.asked}/{self.told}")):
             candidate, note = (draw, {}) if isinstance(draw, Candidate) else draw
             if self.is_new(candidate):
-                self._asked[candidate] = Proposal(self.told + len(self._asked), candidate, note)
+                self._tried.add(candidate)
+                proposals.append(Proposal(self.asked + len(proposals), candidate, note))
                 self.misses = 0
             else:
                 self.misses += 1
-            if len(self._asked) >= count or self.misses >= _MOST_MISSES:
+            if len(proposals) >= count or self.misses >= _MOST_MISSES:
                 break
-        return list(self._asked.values())
+        self.asked += len(proposals)
+        return proposals
+
+    def recall(self, proposals: Sequence[Proposal]) -> bool:
+        self._tried.update(proposal.candidate for proposal in proposals)
+        self.asked += len(proposals)
+        return True
 
     def tell(self, feedback: Sequence[Feedback]) -> None:
         self.learn(feedback)
@@ -46,7 +52,7 @@ class Proposer(ABC):
         self.told += len(feedback)
 
     def is_new(self, candidate: Candidate) -> bool:
-        return candidate not in self._asked and candidate not in self._tried
+        return candidate not in self._tried
 
     @abstractmethod
     def draws(self, rng: Random) -> Iterator[Draw]:

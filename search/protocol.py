@@ -43,14 +43,15 @@ class Strategy(Protocol):
     """Proposes candidates of its task's space. It knows nothing of LLVM, storage or targets.
 
     A study calls `ask`, then `tell` with feedback on those proposals in their order, and so on.
-    The last proposals of a study may never be told.
+    To keep boards busy, it asks for further batches before it tells the first. The last proposals
+    of a study may never be told.
 
     To resume, a study makes the strategy anew, and asks and tells again what it has stored. So
     the same task and feedback must give the same proposals: take no randomness but from the
     task's seed, and leave the global state alone. If they differ, the stored ones are told.
 
-    A strategy whose `ask` leaves no trace may set the attribute `learns_only_from_tell` to True.
-    It then resumes without being asked again.
+    To be spared that asking, a strategy may have a method `recall(proposals)`. It acts as if `ask`
+    had just returned these, and returns True; or it returns False, and is asked.
     """
 
     def ask(self, count: int) -> list[Proposal]:

@@ -49,16 +49,25 @@ class Tpe(Proposer):
         self._startup_trials = startup_trials
         # Another sampler has state that only asking again can bring back.
         self._own = sampler
-        self.learns_only_from_tell = sampler is None
         self._history: list[Feedback] = []
         self._study: optuna.Study | None = None
         self._forgotten = 0
+        self._waiting: dict[int, Proposal] = {}
         self._running: dict[Candidate, optuna.Trial] = {}
         self._stopped = False
 
     def ask(self, count: int) -> list[Proposal]:
         with hushed_optuna():
-            return [] if self._stopped else super().ask(count)
+            proposals = [] if self._stopped else super().ask(count)
+        self._waiting |= {proposal.id: proposal for proposal in proposals}
+        return proposals
+
+    def recall(self, proposals: Sequence[Proposal]) -> bool:
+        if self._own:
+            return False
+        self._waiting |= {proposal.id: proposal for proposal in proposals}
+        self._study = None
+        return super().recall(proposals)
 
     def draws(self, rng: Random) -> Iterator[Draw]:
         study = self._current_study()
@@ -75,6 +84,9 @@ class Tpe(Proposer):
 
     def learn(self, feedback: Sequence[Feedback]) -> None:
         self._history += feedback
+        # Batches are told in order, so any earlier proposal never will be.
+        last = max((item.proposal.id for item in feedback), default=-1)
+        self._waiting = {key: each for key, each in self._waiting.items() if key > last}
         if self._study:
             with hushed_optuna():
                 for item in feedback:
@@ -82,8 +94,9 @@ class Tpe(Proposer):
                         self._end(self._study, trial, self._scores(item))
                     else:
                         self._add(self._study, item)
-                while self._running:
-                    self._end(self._study, self._running.popitem()[1], None)
+                waiting = {proposal.candidate for proposal in self._waiting.values()}
+                for candidate in [each for each in self._running if each not in waiting]:
+                    self._end(self._study, self._running.pop(candidate), None)
 
     def _ever_looser(self, rng: Random) -> list[BaseSampler]:
         """The sampler for each further try. TPE at its greediest keeps choosing a known order."""
@@ -101,6 +114,11 @@ class Tpe(Proposer):
             self._forgotten = forgotten
             for item in (*self._best(self._history[:forgotten]), *self._history[forgotten:]):
                 self._add(self._study, item)
+            self._running = {}
+            for proposal in self._waiting.values():  # TPE steers clear of trials that still run
+                self._study.enqueue_trial(dict(proposal.note["params"]))
+                self._running[proposal.candidate] = trial = self._study.ask()
+                self._encoding.decode(trial)
         return self._study
 
     def _best(self, history: Sequence[Feedback]) -> list[Feedback]:

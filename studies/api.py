@@ -12,7 +12,7 @@ from ..graphs import PhaseGraph
 from ..search.protocol import StrategyFactory
 from . import launching
 from .frames import Study
-from .keywords import BudgetKeywords, MeasuringKeywords, StudyKeywords
+from .keywords import MeasuringKeywords, ResumingKeywords, StudyKeywords
 from .listing import COLUMNS, study_rows
 from .progress import Watcher
 from .rebuild import Rebuilt, rebuild
@@ -58,12 +58,12 @@ def resume(
     strategy: StrategyFactory | None = None,
     sampler: Sampler | None = None,
     watcher: Watcher | None = None,
-    **budget: Unpack[BudgetKeywords],
+    **changes: Unpack[ResumingKeywords],
 ) -> Study:
-    """Carry on. A budget replaces the stored one. Objects that `tune` had are given again."""
-    if unknown := budget.keys() - BudgetKeywords.__annotations__.keys():
+    """Carry on. A budget or boards replace the stored ones. Give `tune`'s objects again."""
+    if unknown := changes.keys() - ResumingKeywords.__annotations__.keys():
         raise TypeError(f"resume() got an unexpected keyword argument {min(unknown)!r}")
-    given, objects = {"llvm": llvm, "jobs": jobs, **budget}, Objects(strategy, sampler)
+    given, objects = {"llvm": llvm, "jobs": jobs, **changes}, Objects(strategy, sampler)
     return _launched(str(storage), watcher, partial(launching.resume, name, given, objects=objects))
 
 

@@ -16,15 +16,17 @@ from ..evaluator.suite import Suite
 from ..evaluator.workbench import Workbench
 from ..operators import SearchSpace
 from ..operators.narrowing import without
+from .benches import bench_for, board_facts
 from .finish import best_so_far, finish
 from .interrupts import uninterrupted
 from .loop import Search
 from .naming import claim_unused, command, default_name, group_name
-from .planning import Plan
+from .planning import Plan, plan_for
 from .programs import Resolved, combine
 from .progress import Watcher
 from .provenance import file_hashes, graph_facts, machine_facts
 from .results import Result, StudyResult, levels_json
+from .settings import Placing
 from .storage import Entry, Storage
 from .storage.records import HEADER, RESULT, space_to_json
 
@@ -33,8 +35,10 @@ log = logging.getLogger(__name__)
 
 def drive(plan: Plan, storage: Storage, watcher: Watcher) -> StudyResult:
     """The study's name, if it has one yet, must be claimed. Ctrl-C sets `interrupted`."""
-    with Workbench(plan.toolchain, plan.settings.jobs) as bench:
-        driver = _Driver(bench, plan, storage, watcher)
+    with bench_for(plan.settings, plan.toolchain, plan.settings.jobs) as bench:
+        if bench.fleet:
+            watcher.boards(bench.fleet.states)
+        driver = _Driver(bench, plan_for(plan, bench), storage, watcher)
         try:
             driver.run()
         except KeyboardInterrupt:
@@ -137,6 +141,7 @@ class _Driver:
         else:
             stage = partial(self._watcher.stage, suite.name)
             result = finish(suite, space, search.trials, tally, stage)
+            result = replace(result, board=self._shared["board"])
         with uninterrupted():
             self._storage.set(entry, RESULT, result.to_json())
             self._search = None
@@ -161,7 +166,7 @@ class _Driver:
         """What every entry's header says of the study as a whole."""
         if self._plan.entries:
             header = self._plan.entries[0].header
-            return {**header, "settings": header["settings"] | self._settings.budget.to_json()}
+            return {**header, "settings": header["settings"] | self._changeable()}
         members = {
             each.program.name: {"inputs": each.inputs.to_json(), "files": file_hashes(each.program)}
             for each in programs
@@ -169,11 +174,15 @@ class _Driver:
         return {
             "programs": names,
             "members": members,
-            "settings": self._settings.to_json() | self._settings.budget.to_json(),
+            "settings": self._settings.to_json() | self._changeable(),
             "strategy": self._plan.strategy.to_json(),
             "graph": graph_facts(self._settings),
             "llvm": self._plan.toolchain.to_json(),
+            "board": board_facts(self._bench),
         }
+
+    def _changeable(self) -> dict[str, Any]:
+        return self._settings.budget.to_json() | Placing.of(self._settings).to_json()
 
     def _create(self, suite: Suite) -> Entry:
         if not self._name:

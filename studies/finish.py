@@ -16,7 +16,6 @@ log = logging.getLogger(__name__)
 
 _RERACED = 5
 _FINALISTS = 2
-_TIE = {Objective.TIME: 1.01, Objective.SIZE: 1.0}
 _LEAST_SHRINKING_SECONDS = 30.0
 
 
@@ -32,7 +31,7 @@ def finish(
     stage("choosing finalists")
     if len(suite.objectives) > 1:
         front = confirmed_front(suite, space, trials, time.monotonic() + 2 * shrinking, stage)
-        best = front[0 if objective is Objective.TIME else -1]
+        best = front[-1 if objective is Objective.SIZE else 0]
         winner = None if best.build.level else best
     elif finalists := _finalists(suite, space, trials):
         winner = _winner(suite, space, finalists, time.monotonic() + shrinking, stage)
@@ -69,10 +68,11 @@ def _finalists(suite: Suite, space: SearchSpace, trials: Sequence[Trial]) -> lis
     """The best, and any that ties with it."""
     objective = suite.objectives[0]
     leaders = _ahead(suite, contenders(suite, trials))[:_RERACED]
-    if objective is Objective.TIME and leaders:
+    exact = objective is Objective.SIZE
+    if leaders and not exact:
         leaders = _ahead(suite, timed_again(suite, space, leaders), LEAST_GAIN)
     values = [each.outcome.metrics[objective] for each in leaders]
-    tied = sum(value <= values[0] * _TIE[objective] for value in values)
+    tied = sum(value <= values[0] * (1 if exact else LEAST_GAIN) for value in values)
     return leaders[: min(tied, _FINALISTS)]
 
 

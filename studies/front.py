@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
-from ..evaluator.outcome import Failure, Objective, Outcome
+from ..evaluator.outcome import Failure, Objective, Outcome, sampled
 from ..evaluator.running.confirm import LEAST_GAIN, Confirmation
 from ..evaluator.suite import Suite
 from ..graphs import Candidate, Level
@@ -28,15 +29,16 @@ def confirmed_front(
 ) -> list[Point]:
     """From fast to small. Fresh runs show each point to be faster than any smaller one."""
     pool = contenders(suite, trials)
+    staircase = partial(_staircase, sampled(suite.objectives) or Objective.TIME)
     # A lucky time can hide a better build, so those right behind the front are timed again too.
-    first = _staircase(pool)
-    behind = _staircase([each for each in pool if not any(each is kept for kept in first)])
+    first = staircase(pool)
+    behind = staircase([each for each in pool if not any(each is kept for kept in first)])
     near = _spread(first, _RERACED)
     finalists = timed_again(suite, space, near + _spread(behind, _RERACED - len(near)))
     levels = [(level, outcome) for level, outcome in suite.levels.items() if outcome.ok]
     best = [suite.best(objective) for objective in suite.objectives]
     runners: list[_Runner] = [*sorted(levels, key=lambda pair: pair[0] not in best), *finalists]
-    chosen = _spread(_staircase(runners, LEAST_GAIN), _CONFIRMED)
+    chosen = _spread(staircase(runners, LEAST_GAIN), _CONFIRMED)
     chosen += [pair for pair in levels if pair[0] in best and pair not in chosen]
     points = []
     for number, (build, outcome) in enumerate(chosen, 1):
@@ -58,8 +60,8 @@ def keep_distinct(points: Sequence[Point]) -> list[Point]:
 
     kept: list[Point] = []
     for point in sorted(points, key=rank):
-        own = point.confirmations[Objective.TIME]
-        last = kept[-1].confirmations[Objective.TIME] if kept else None
+        own = point.pace
+        last = kept[-1].pace if kept else None
         if last and own.interval[0] < max(last.interval[1], last.speedup * LEAST_GAIN):
             continue
         if kept and rank(kept[-1])[0] == rank(point)[0]:
@@ -72,12 +74,12 @@ def _with_lead(kept: list[Point], points: Sequence[Point]) -> list[Point]:
     """A small point with a wide interval must not hide the best gain, or the fastest level."""
 
     def speedup(point: Point) -> float:
-        return point.confirmations[Objective.TIME].speedup
+        return point.pace.speedup
 
     def sure(point: Point) -> bool:
-        return point.confirmations[Objective.TIME].improved
+        return point.pace.improved
 
-    leads = [p for p in points if sure(p) or p.confirmations[Objective.TIME].interval == (1, 1)]
+    leads = [p for p in points if sure(p) or p.pace.interval == (1, 1)]
     lead = max(leads, key=speedup, default=kept[-1])
     as_good = (p for p in kept if speedup(p) * LEAST_GAIN > speedup(lead) and sure(p) >= sure(lead))
     if any(as_good):
@@ -89,7 +91,7 @@ def _with_lead(kept: list[Point], points: Sequence[Point]) -> list[Point]:
 
 
 def _point(suite: Suite, build: Candidate | Level) -> Point:
-    if build is not suite.best(Objective.TIME):
+    if build is not suite.best(sampled(suite.objectives)):
         return proven(suite, build, suite.prove(build))
     outcome = suite.levels[build]  # what all times are relative to
     exact = {o: Confirmation.exact(suite.baseline(o), outcome.metrics[o]) for o in suite.objectives}
@@ -99,11 +101,11 @@ def _point(suite: Suite, build: Candidate | Level) -> Point:
 _Timed = TypeVar("_Timed", bound=_Runner)
 
 
-def _staircase(runners: Sequence[_Timed], step: float = 1.0) -> list[_Timed]:
+def _staircase(pace: Objective, runners: Sequence[_Timed], step: float = 1.0) -> list[_Timed]:
     """From the smallest up, each that is faster than the last by more than `step` times."""
     kept: list[_Timed] = []
-    for runner in sorted(runners, key=lambda r: (r[1].metrics["size"], r[1].metrics["time"])):
-        if not kept or runner[1].metrics["time"] * step < kept[-1][1].metrics["time"]:
+    for runner in sorted(runners, key=lambda r: (r[1].metrics["size"], r[1].metrics[pace])):
+        if not kept or runner[1].metrics[pace] * step < kept[-1][1].metrics[pace]:
             kept.append(runner)
     return kept
 

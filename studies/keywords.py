@@ -14,7 +14,19 @@ class BudgetKeywords(TypedDict, total=False):
     patience: int | None
 
 
-class MeasuringKeywords(TypedDict, total=False):
+class PlacingKeywords(TypedDict, total=False):
+    boards: Words
+    ssh_config: str | Path | None
+    sysroot: str | Path | None
+    ray: str | None
+    board_wait: Time
+
+
+class ResumingKeywords(BudgetKeywords, PlacingKeywords, total=False):
+    pass
+
+
+class MeasuringKeywords(PlacingKeywords, total=False):
     dataset: str
     cflags: Words
     ldflags: Words
@@ -30,12 +42,19 @@ class MeasuringKeywords(TypedDict, total=False):
     run_timeout: Time | None
     run_memory: int
     output_limit: int
+    counters: Words
+    repeats: int | None
+    flush: int
+    core: int | None
+    fifo: bool
+    governor: str | None
 
 
 class StudyKeywords(MeasuringKeywords, BudgetKeywords, total=False):
     strategy_settings: Mapping[str, Any]
     seed: int
     batch: int
+    outstanding: int | None
     shared: bool
     risky: bool
     start: Words

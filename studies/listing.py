@@ -5,10 +5,21 @@ from contextlib import closing
 from statistics import geometric_mean
 from typing import Any
 
+from .benches import kind_of
 from .storage import Entry, Storage
 from .storage.records import FORMAT
 
-COLUMNS = ("study", "programs", "objective", "strategy", "trials", "state", "speedup", "started")
+COLUMNS = (
+    "study",
+    "programs",
+    "objective",
+    "strategy",
+    "target",
+    "trials",
+    "state",
+    "speedup",
+    "started",
+)
 
 
 def is_finished(entries: Sequence[Entry], storage: Storage) -> bool:
@@ -32,6 +43,7 @@ def _row(name: str, entries: Sequence[Entry], storage: Storage) -> dict[str, Any
         "programs": list(header["members"]),
         "objective": ",".join(entries[0].settings.objectives),
         "strategy": header["strategy"]["name"],
+        "target": str(kind_of(header["board"])) if header["board"] else "local",
         "trials": sum(map(storage.count_trials, entries)),
         "state": "finished" if finished else "unfinished",
         "speedup": geometric_mean(result.speedup for result in results) if finished else None,

@@ -2,14 +2,15 @@
 
 import json
 import time
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, groupby
 
 from ..evaluator.errors import InputError
 from ..evaluator.suite import Suite
 from ..operators import SearchSpace
 from ..search import Feedback, Proposal, Strategy
-from ..search.resuming import catch_up
+from ..search.schedule import Batch, Schedule
 from .interrupts import uninterrupted
 from .progress import Watcher
 from .results import Stop, Tally, Trial
@@ -46,33 +47,53 @@ class Search:
         self._spending = Spending(settings.budget)
 
     def run(self, strategy: Strategy) -> Tally:
-        settings = self._settings
-        told, proposals = self._resume(strategy)
-        batch = self.trials[-1].batch + (not told) if self.trials else 0
+        schedule = self._resume(strategy)
+        started: dict[Batch, Iterator[Trial]] = {}
         try:
-            # Always a whole batch, so that the budget has no say in what is proposed.
             while not (stop := self._spending.stop):
-                if not (proposals := proposals or strategy.ask(settings.batch)):
+                self._start_more(schedule, started)
+                if not schedule.untold:
                     break
-                self._check(proposals)
-                told += self._try(proposals[: self._spending.trials_left], batch)
-                if stop := self._spending.stop:
-                    break
-                strategy.tell(told)
-                told, proposals, batch = [], [], batch + 1
+                self._take(oldest := schedule.untold[0], started.pop(oldest))
+                if not oldest.left:
+                    schedule.tell()
         finally:
             self._store()
-        return Tally.of(self.trials, settings.budget, stop or Stop.EXHAUSTED)
+        self.suite.abandon()
+        return Tally.of(self.trials, self._settings.budget, stop or Stop.EXHAUSTED)
 
-    def _resume(self, strategy: Strategy) -> tuple[list[Feedback], list[Proposal]]:
+    def _resume(self, strategy: Strategy) -> Schedule:
         self.suite.remember([trial.outcome for trial in self.trials])
         grouped = groupby(self.trials, lambda trial: trial.batch)
         batches = [list(map(self._feedback, trials)) for _, trials in grouped]
-        cut = catch_up(strategy, batches, self._settings.batch)
+        schedule = Schedule(strategy, self._settings.batch, self._settings.outstanding or 0)
+        schedule.catch_up(batches)
         self._spending = Spending(self._settings.budget, self._elapsed)
         for feedback in (feedback for batch in batches for feedback in batch):
             self._count(feedback)
-        return cut
+        return schedule
+
+    def _start_more(self, schedule: Schedule, started: dict[Batch, Iterator[Trial]]) -> None:
+        """Batches are asked for whole, so that the budget has no say in what is proposed."""
+        room = self._spending.trials_left
+        for batch in chain(list(schedule.untold), iter(schedule.ask, None)):
+            if batch not in started:
+                self._check(batch.left)
+                started[batch] = self._trials(batch.left[:room], batch.number)
+            if room is not None and (room := room - len(batch.left)) <= 0:
+                return
+
+    def _trials(self, proposals: Sequence[Proposal], batch: int) -> Iterator[Trial]:
+        """Boards begin at once. This machine, which does one thing at a time, when it is due."""
+        candidates = [self.space.expand(proposal.candidate) for proposal in proposals]
+        evaluate = partial(self.suite.evaluate, candidates, while_compiling=self._store)
+        begun = evaluate() if self._settings.boards else None
+
+        def trials() -> Iterator[Trial]:
+            for each in zip(proposals, candidates, begun or evaluate(), strict=True):
+                yield Trial(*each, batch, self._spending.elapsed)
+
+        return trials()
 
     @property
     def _elapsed(self) -> float:
@@ -95,22 +116,17 @@ class Search:
             except (TypeError, ValueError) as error:
                 raise InputError(f"the strategy's id or note is not JSON: {error}") from None
 
-    def _try(self, proposals: Sequence[Proposal], batch: int) -> list[Feedback]:
-        candidates = [self.space.expand(proposal.candidate) for proposal in proposals]
-        outcomes = self.suite.evaluate(candidates, while_compiling=self._store)
-        feedback: list[Feedback] = []
-        for proposal, candidate, outcome in zip(proposals, candidates, outcomes, strict=True):
-            if not feedback:
-                hold_until = time.monotonic() + _HOLD_SECONDS
-            trial = Trial(proposal, candidate, outcome, batch, self._spending.elapsed)
+    def _take(self, batch: Batch, trials: Iterator[Trial]) -> None:
+        hold_until = None
+        for trial in trials:
+            hold_until = hold_until or time.monotonic() + _HOLD_SECONDS
             self._unstored.append(trial)
-            feedback.append(self._feedback(trial))
-            self._count(feedback[-1])
+            batch.feedback.append(self._feedback(trial))
+            self._count(batch.feedback[-1])
             if time.monotonic() > hold_until:
                 self._store()
             if self._spending.stop:
                 break
-        return feedback
 
     def _feedback(self, trial: Trial) -> Feedback:
         outcome = trial.outcome
@@ -125,11 +141,13 @@ class Search:
             self._best = min(self._best, feedback.values[0])
 
     def _store(self) -> None:
-        if not self._unstored:
-            return
-        with uninterrupted():
-            # Taken first: after a failed write, a second try might store one twice, or leave a gap.
-            waiting, self._unstored = self._unstored, []
-            self._storage.add(self._entry, waiting, self._elapsed)
-            self.trials += waiting
-        self._watcher.trial(self.suite.name, len(self.trials), self._spending.share, 1 / self._best)
+        if self._unstored:
+            with uninterrupted():
+                # Taken first: after a failed write, a second try might store one twice.
+                waiting, self._unstored = self._unstored, []
+                self._storage.add(self._entry, waiting, self._elapsed)
+                self.trials += waiting
+        if self.trials:
+            self._watcher.trial(
+                self.suite.name, len(self.trials), self._spending.share, 1 / self._best
+            )

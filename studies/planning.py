@@ -1,25 +1,36 @@
 """All that can be settled and checked before anything is compiled, for a new study or an old."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..evaluator.errors import InputError
 from ..evaluator.llvm.catalogue import load_catalogue
 from ..evaluator.llvm.toolchain import Toolchain, find_toolchain
+from ..evaluator.program import user_path
+from ..evaluator.workbench import Workbench
 from ..operators import SearchSpace
+from .benches import board_facts
 from .mistakes import about
 from .programs import Resolved, recall, resolve
-from .provenance import changed_files, changed_setting, changed_toolchain, stored_llvm
-from .settings import Budget, Inputs, Settings
+from .provenance import (
+    changed_boards,
+    changed_files,
+    changed_setting,
+    changed_toolchain,
+    stored_llvm,
+)
+from .settings import Budget, Inputs, Placing, Settings
 from .spaces import build_space
 from .storage import Entry
 from .storage.records import SPACE, space_from_json, space_to_json
 from .strategies import Choice, Objects
 
 # A study file may change these between runs: they are checked by what they lead to, or are free.
-_FREE = {*Budget.model_fields, "folder", "llvm"}
+_FREE = {*Budget.model_fields, *Placing.model_fields, "folder", "llvm", "outstanding"}
+# Proposals kept outstanding for each board, beyond one batch. About half need no run.
+_FOR_EACH_BOARD = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,15 +50,37 @@ def plan_new(settings: Settings, objects: Objects) -> Plan:
     programs = resolve(Inputs.of(settings))
     with about("llvm"):
         toolchain = find_toolchain(settings.llvm)
+    if settings.boards and not settings.outstanding:
+        ahead = settings.batch + max(settings.batch, _FOR_EACH_BOARD * len(settings.boards))
+        settings = settings.model_copy(update={"outstanding": ahead})
+    return Plan(settings, strategy, programs, toolchain, _space(settings, strategy, toolchain))
+
+
+def plan_for(plan: Plan, bench: Workbench) -> Plan:
+    """Once the boards are known. Their processor may give the levels other phases."""
+    if plan.entries:
+        header = plan.entries[0].header
+        _refuse(header, list(changed_boards(header, board_facts(bench))))
+    elif bench.toolchain.triple != plan.toolchain.triple:
+        plan = replace(plan, space=_space(plan.settings, plan.strategy, bench.toolchain))
+    return replace(plan, toolchain=bench.toolchain)
+
+
+def _space(settings: Settings, strategy: Choice, toolchain: Toolchain) -> SearchSpace:
+    space = build_space(settings, load_catalogue(toolchain), strategy.objects.graph)
     # Through its stored form, so that a resumed study has the very same.
-    space = build_space(settings, load_catalogue(toolchain), objects.graph)
     space = space_from_json(space_to_json(space))
     strategy.make(space, settings)
-    return Plan(settings, strategy, programs, toolchain, space)
+    return space
+
+
+def _refuse(header: Mapping[str, Any], changes: Sequence[str]) -> None:
+    if changes:
+        raise InputError(f"cannot resume '{header['study']}': {'; '.join(changes)}")
 
 
 def plan_resumed(entries: Sequence[Entry], given: Mapping[str, Any], objects: Objects) -> Plan:
-    """`given` has the name, and may have `llvm`, `jobs` and a budget to replace the stored one."""
+    """`given` has the name, and may have `llvm`, `jobs`, boards and a budget."""
     header = entries[0].header
     stored = dict(header["settings"])
     if any(given.get(key) is not None for key in Budget.model_fields):
@@ -55,14 +88,18 @@ def plan_resumed(entries: Sequence[Entry], given: Mapping[str, Any], objects: Ob
     if not Path(stored["folder"]).is_dir():
         del stored["folder"]  # it has moved, perhaps to here
     new = {key: value for key, value in given.items() if value is not None}
+    new |= {
+        key: user_path(str(new[key]), new.get("folder", ""))
+        for key in ("ssh_config", "sysroot")
+        if key in new
+    }
     settings = Settings.read(stored | new)
     strategy = Choice.from_json(header["strategy"], objects)
     toolchain = find_toolchain((new.get("llvm") and settings.llvm) or stored_llvm(header))
     programs = [recall(name, each, settings.folder) for name, each in header["members"].items()]
     changes = [change for each in programs for change in changed_files(header, each.program)]
     changes += [*changed_toolchain(header, toolchain), *changed_setting(header, settings)]
-    if changes:
-        raise InputError(f"cannot resume '{header['study']}': {'; '.join(changes)}")
+    _refuse(header, changes)
     space = space_from_json(entries[0].attributes[SPACE])
     strategy.make(space, settings)
     return Plan(settings, strategy, programs, toolchain, space, entries)
@@ -76,7 +113,10 @@ def plan_again(entries: Sequence[Entry], settings: Settings) -> Plan:
         raise InputError(
             f"the stored study '{settings.name}' has other settings ({how}): choose another name"
         )
-    place = {key: getattr(settings, key) for key in ("name", "jobs", "llvm", "folder")}
+    place = {
+        key: getattr(settings, key)
+        for key in ("name", "jobs", "llvm", "folder", *Placing.model_fields)
+    }
     return plan_resumed(entries, place | settings.budget.to_json(), Objects())
 
 

@@ -1,6 +1,6 @@
 """How a running study tells whoever is watching."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from .results import Result
 
@@ -10,6 +10,9 @@ class Watcher:
 
     def begin(self, programs: Sequence[str]) -> None:
         """The study will tune these, in this order."""
+
+    def boards(self, states: Mapping[str, str]) -> None:
+        """The study measures on these. Each one's state keeps changing in the mapping."""
 
     def stage(self, program: str, activity: str) -> None:
         """Work other than the search has started."""

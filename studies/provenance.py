@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ..evaluator.llvm.toolchain import Toolchain
-from ..evaluator.outcome import Objective
+from ..evaluator.outcome import sampled
 from ..evaluator.program import Program, user_path
 from ..evaluator.workbench import available_cores
+from .benches import kind_of
 from .graph_files import BUILT_IN, read_graph
 from .settings import Settings
 
@@ -64,20 +65,26 @@ def changed_toolchain(header: Mapping[str, Any], toolchain: Toolchain) -> Iterat
     before = header["llvm"]
     if toolchain.version != before["version"]:
         yield f"the toolchain was LLVM {before['version']}, and is now {toolchain.version}"
-    if toolchain.triple != before["triple"]:
+    if toolchain.triple != before["triple"] and not header["board"]:
         yield f"the target was {before['triple']}, and is now {toolchain.triple}"
 
 
 def changed_setting(header: Mapping[str, Any], settings: Settings) -> Iterator[str]:
     """The processor, which sizes do not depend on, and the graph."""
     before, now = header["machine"]["cpu"], machine_facts()["cpu"]
-    if Objective.TIME in settings.objectives and before != now:
+    if sampled(settings.objectives) and before != now and not header["board"]:
         yield f"the target processor was {before}, and is now {now}"
     old, new = header["graph"], graph_facts(settings)
     if old and new and old != new:
         was, has = ("{phases} phases and {edges} edges".format(**facts) for facts in (old, new))
         how = "its weights differ" if was == has else f"it had {was}, and has {has}"
         yield f"the graph {settings.graph} has changed: {how}"
+
+
+def changed_boards(header: Mapping[str, Any], now: Mapping[str, Any] | None) -> Iterator[str]:
+    was, has = (kind_of(each) if each else "this machine" for each in (header["board"], now))
+    if was != has:
+        yield f"the target was {was}, and is now {has}"
 
 
 def _files(program: Program) -> list[Path]:

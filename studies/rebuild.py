@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..evaluator.builder import Builder
 from ..evaluator.errors import InputError, suggestion
 from ..evaluator.evaluator import Evaluator
+from ..evaluator.llvm.recipe import shell
 from ..evaluator.llvm.toolchain import Toolchain, find_toolchain
 from ..evaluator.outcome import Failure, Objective, Outcome
 from ..evaluator.program import Program
 from ..evaluator.workbench import Workbench
 from ..graphs import Candidate, Level
+from .benches import stored_toolchain
 from .files import check_output, write_whole
 from .mistakes import SettingError
 from .programs import recall
@@ -39,6 +42,7 @@ class Rebuilt:
     baseline: Level
     metrics: Mapping[str, float]
     replay: Sequence[str]
+    board: Mapping[str, Any] | None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -50,6 +54,7 @@ class Rebuilt:
             "baseline": self.baseline,
             "metrics": dict(self.metrics),
             "replay": list(self.replay),
+            "board": self.board,
         }
 
 
@@ -68,10 +73,16 @@ def rebuild(
     build, code = _delivered(storage, entry, program, point)
     resolved = recall(program, header["members"][program], entry.settings.folder)
     _check_output(output)
-    with Workbench(find_toolchain(llvm or stored_llvm(header))) as bench:
-        evaluator = Evaluator(bench, resolved.program, Objective.SIZE, entry.settings.limits)
+    host, limits = find_toolchain(llvm or stored_llvm(header)), entry.settings.limits
+    toolchain = stored_toolchain(host, header["board"], entry.settings) if header["board"] else host
+    with Workbench(toolchain, host=host) as bench:
         try:
-            binary = evaluator.rebuild(build)
+            if header["board"]:  # it cannot run here, but the same code ran there
+                builder = Builder(bench, resolved.program, limits)
+                binary = builder.replay_afresh(build)
+            else:
+                evaluator = Evaluator(bench, resolved.program, Objective.SIZE, limits)
+                builder, binary = evaluator.builder, evaluator.rebuild(build)
         except Failure as failure:
             cause = _change(header, resolved.program, bench.toolchain)
             raise InputError(f"the winner of '{name}' now fails ({failure}): {cause}") from None
@@ -81,8 +92,10 @@ def rebuild(
         write_whole(output, lambda draft: shutil.copy(binary.path, draft))
         verdict = result.verdict if result else None
         baseline = result.baseline if result else Level(header["baseline"])
-        replay = evaluator.replay(build)
-        return Rebuilt(name, program, output, verdict, point, baseline, binary.sizes(), replay)
+        replay = shell(builder.recipe.replay(build))
+        return Rebuilt(
+            name, program, output, verdict, point, baseline, binary.sizes(), replay, header["board"]
+        )
 
 
 def _entry(entries: Sequence[Entry], name: str, program: str | None) -> tuple[str, Entry]:

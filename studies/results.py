@@ -7,7 +7,7 @@ from enum import StrEnum
 from statistics import geometric_mean, median
 from typing import Any, Self
 
-from ..evaluator.outcome import Objective, Outcome
+from ..evaluator.outcome import Objective, Outcome, sampled
 from ..evaluator.running.confirm import CONFIDENCE, Confirmation
 from ..graphs import Candidate, Level
 from ..search import Proposal
@@ -88,6 +88,11 @@ class Point:
     build: Build
     confirmations: Mapping[Objective, Confirmation]
 
+    @property
+    def pace(self) -> Confirmation:
+        """Of the objective that is not size."""
+        return self.confirmations[sampled(self.confirmations) or Objective.SIZE]
+
     def to_json(self) -> dict[str, Any]:
         found = {str(objective): asdict(each) for objective, each in self.confirmations.items()}
         return self.build.to_json() | {"confirmations": found}
@@ -133,6 +138,7 @@ class Result:
     """`build` is the winner if `confirmation` says that it is better, and else the baseline.
 
     All that is about the first of `objectives`. With several, `front` runs from fast to small.
+    `board` describes the boards that it was measured on.
     """
 
     program: str
@@ -143,10 +149,15 @@ class Result:
     confirmation: Confirmation | None
     tally: Tally
     front: Sequence[Point] = ()
+    board: Mapping[str, Any] | None = None
 
     @property
     def objective(self) -> Objective:
         return self.objectives[0]
+
+    @property
+    def emulated(self) -> bool:
+        return bool(self.board and self.board["emulated"])
 
     @property
     def gain(self) -> Confirmation | None:
@@ -179,6 +190,8 @@ class Result:
             "baselines": levels_json(self.baselines),
             "confirmation": asdict(self.confirmation) if self.confirmation else None,
             "front": [point.to_json() for point in self.front],
+            "board": self.board,
+            "emulated": self.emulated,
         }
 
     @classmethod
@@ -192,6 +205,7 @@ class Result:
             data["confirmation"] and Confirmation.from_json(data["confirmation"]),
             Tally.from_json(data),
             [Point.from_json(point) for point in data["front"]],
+            data["board"],
         )
 
 

@@ -9,8 +9,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 from ..evaluator.errors import suggestion
 from ..evaluator.llvm.parse import MOST_PHASES
-from ..evaluator.outcome import Objective
+from ..evaluator.outcome import COUNTERS, Objective
 from ..evaluator.program import Limits
+from ..evaluator.running.method import Method
 from ..graphs import OPTIMISING_LEVELS, Level
 from ..polybench import Dataset
 from . import spelling
@@ -77,7 +78,17 @@ class Budget(_Part):
         return bool(self.trials or self.time or self.patience)
 
 
-class Measuring(Inputs):
+class Placing(_Part):
+    """Where binaries run, if not on this machine. A resumed study may change these."""
+
+    boards: _Names = ()
+    ssh_config: _Text | None = None
+    sysroot: _Text | None = None
+    ray: _Text | None = None
+    board_wait: _Seconds = 300.0
+
+
+class Measuring(Inputs, Placing):
     """What it takes to evaluate an order. Caps are seconds and megabytes."""
 
     objective: tuple[Objective, ...] = ()
@@ -87,6 +98,16 @@ class Measuring(Inputs):
     run_timeout: _Seconds | None = None
     run_memory: Annotated[int, Field(ge=16, le=_MOST_MEGABYTES)] = _LIMITS.run_memory
     output_limit: Annotated[int, Field(ge=1, le=_MOST_MEGABYTES)] = _LIMITS.output
+    counters: tuple[Objective, ...] = ()
+    repeats: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    flush: Annotated[int, Field(ge=0, le=1024)] = 0
+    core: Annotated[int, Field(ge=0, le=1023)] | None = None
+    fifo: bool = False
+    governor: Annotated[str, Field(pattern=r"^\w+$")] | None = None
+
+    @property
+    def method(self) -> Method:
+        return Method(self.repeats, self.flush, self.core, self.fifo, self.governor, self.counters)
 
     @property
     def objectives(self) -> tuple[Objective, ...]:
@@ -96,6 +117,22 @@ class Measuring(Inputs):
     def limits(self) -> Limits:
         compiling = self.compile_timeout, self.compile_memory
         return Limits(*compiling, self.run_timeout, self.run_memory, self.output_limit)
+
+    @field_validator("counters", mode="before")
+    @classmethod
+    def _counters(cls, value: Any) -> list[str]:
+        words = [word.lower() for word in spelling.names(value)]
+        for word in (word for word in words if word not in ("all", *COUNTERS)):
+            hint = suggestion(word, COUNTERS) or f" There are: all, {', '.join(COUNTERS)}."
+            raise ValueError(f"no counter is called '{word}'.{hint}")
+        return [counter for counter in COUNTERS if counter in words or "all" in words]
+
+    @field_validator("objective")
+    @classmethod
+    def _one_sampled(cls, objectives: tuple[Objective, ...]) -> tuple[Objective, ...]:
+        if len(set(objectives) - {Objective.SIZE}) > 1:
+            raise ValueError("only size can go with another objective; counters records others")
+        return objectives
 
     @field_validator("objective", mode="before")
     @classmethod
@@ -112,6 +149,7 @@ class Settings(Measuring, Budget):
     strategy_settings: dict[str, Any] = Field(default_factory=dict)
     seed: Annotated[int, Field(ge=0)] = 0
     batch: Annotated[int, Field(ge=1, le=10_000)] = 16
+    outstanding: Annotated[int, Field(ge=1, le=100_000)] | None = None
     shared: bool = False
 
     graph: _Text = "extended"

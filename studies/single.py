@@ -6,12 +6,12 @@ from typing import Any
 
 from ..evaluator.errors import InputError
 from ..evaluator.evaluator import Evaluator
-from ..evaluator.llvm.catalogue import load_catalogue
+from ..evaluator.llvm.catalogue import Catalogue, load_catalogue
 from ..evaluator.llvm.parse import parse_candidate
 from ..evaluator.llvm.toolchain import find_toolchain
-from ..evaluator.outcome import Objective, Outcome
-from ..evaluator.workbench import Workbench
-from ..graphs import Level
+from ..evaluator.outcome import Outcome, sampled
+from ..graphs import Candidate, Level
+from .benches import bench_for, board_facts
 from .programs import combine, resolve
 from .results import Build, levels_json
 from .settings import Inputs, Measuring, Order
@@ -24,6 +24,7 @@ class Evaluation:
     build: Build
     baseline: Level
     baselines: Mapping[Level, Outcome]
+    board: Mapping[str, Any] | None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -33,12 +34,40 @@ class Evaluation:
             **self.build.to_json(),
             "baseline": str(self.baseline),
             "baselines": levels_json(self.baselines),
+            "board": self.board,
+            "emulated": bool(self.board and self.board["emulated"]),
         }
 
 
 def evaluate_order(settings: Measuring, order: Order) -> Evaluation:
     programs = resolve(Inputs.of(settings))
-    catalogue = load_catalogue(find_toolchain(settings.llvm))
+    with bench_for(settings, find_toolchain(settings.llvm)) as bench:
+        catalogue = load_catalogue(bench.toolchain)
+        candidate = _candidate(order, catalogue)
+        programs = combine(programs, bench)
+        if len(programs) > 1:
+            raise InputError(f"eval takes one program, and these are {len(programs)}")
+        evaluator = Evaluator(bench, programs[0].program, settings.objectives, settings.limits)
+        [outcome] = evaluator.evaluate([candidate])
+        if outcome.ok and sampled(settings.objectives):
+            [again] = evaluator.remeasure([candidate])
+            outcome = (
+                replace(again, metrics={**outcome.metrics, **again.metrics}) if again.ok else again
+            )
+        pipeline, replay = catalogue.render(candidate.order), evaluator.replay(candidate)
+    build = Build(candidate, pipeline, replay, outcome.metrics, outcome.code)
+    baselines = evaluator.baselines
+    return Evaluation(
+        evaluator.program.name,
+        outcome,
+        build,
+        baselines.best,
+        baselines.outcomes,
+        board_facts(bench),
+    )
+
+
+def _candidate(order: Order, catalogue: Catalogue) -> Candidate:
     candidate = parse_candidate("\n".join(order.passes), catalogue)
     candidate = replace(
         candidate,
@@ -47,15 +76,4 @@ def evaluate_order(settings: Measuring, order: Order) -> Evaluation:
         options={**candidate.options, **order.option},
     )
     catalogue.check(candidate)
-    with Workbench(catalogue.toolchain) as bench:
-        programs = combine(programs, bench)
-        if len(programs) > 1:
-            raise InputError(f"eval takes one program, and these are {len(programs)}")
-        evaluator = Evaluator(bench, programs[0].program, settings.objectives, settings.limits)
-        [outcome] = evaluator.evaluate([candidate])
-        if outcome.ok and Objective.TIME in settings.objectives:
-            [outcome] = evaluator.remeasure([candidate])
-        pipeline, replay = catalogue.render(candidate.order), evaluator.replay(candidate)
-    build = Build(candidate, pipeline, replay, outcome.metrics, outcome.code)
-    baselines = evaluator.baselines
-    return Evaluation(evaluator.program.name, outcome, build, baselines.best, baselines.outcomes)
+    return candidate

@@ -23,7 +23,7 @@ class Catalogue:
     def __init__(self, toolchain: Toolchain) -> None:
         self.toolchain = toolchain
         try:
-            self.entries = read_listing(self._opt("--print-passes"))
+            self.entries = read_listing(self._opt("--print-passes", f"-mtriple={toolchain.triple}"))
             self.levels, loop_pairs = standard_levels(self._print)
         except Failure as failure:
             raise MachineError(f"{toolchain.opt} cannot list its phases: {failure}") from None

@@ -1,4 +1,4 @@
-"""Fetch LLVM's conda-forge packages, with a progress bar."""
+"""Fetch conda-forge packages, with a progress bar."""
 
 import asyncio
 import platform
@@ -12,21 +12,23 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColu
 from ..errors import MachineError
 
 _SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+LLVM_ADVICE = (
+    " It takes about 1.3 GB. Or install clang, opt and llc yourself, and name their folder with "
+    "--llvm."
+)
 
 
-def fetch_llvm(major: int, prefix: Path, downloads: Path) -> None:
-    specs = _specs(major)
+def fetch(title: str, specs: list[str], prefix: Path, downloads: Path, advice: str) -> None:
     try:
-        asyncio.run(_fetch(f"LLVM {major}", specs, prefix, downloads))
+        asyncio.run(_fetch(title, specs, prefix, downloads))
     except Exception as error:  # rattler's errors share no base class
         raise MachineError(
-            f"could not install LLVM {major} from conda-forge: {error}\n"
-            "Check the network and the disk (it takes about 1.3 GB) and try again, or install "
-            "clang, opt and llc yourself and name their folder with --llvm."
+            f"could not install {title} from conda-forge: {error}\n"
+            f"Check the network and the disk, and try again.{advice}"
         ) from error
 
 
-def _specs(major: int) -> list[str]:
+def llvm_specs(major: int) -> list[str]:
     subdir = _SUBDIRS.get(platform.machine())
     if not subdir:
         raise MachineError(

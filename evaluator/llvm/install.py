@@ -1,4 +1,4 @@
-"""Install LLVM from conda-forge into the user's cache, without root."""
+"""Install LLVM and other tools from conda-forge into the user's cache, without root."""
 
 import logging
 import shutil
@@ -17,30 +17,41 @@ def installed_bindir(major: int) -> Path | None:
 
 
 def install(major: int) -> Path:
-    """Install LLVM `major` unless it is there, and return the folder of its tools.
+    """Install LLVM `major` unless it is there, and return the folder of its tools."""
+    from .conda import LLVM_ADVICE, llvm_specs
+
+    return (
+        install_packages(f"llvm-{major}", f"LLVM {major}", llvm_specs(major), LLVM_ADVICE) / "bin"
+    )
+
+
+def install_packages(name: str, title: str, specs: list[str], advice: str = "") -> Path:
+    """Install them in the cache's folder `name` unless they are there, and return that.
 
     Packages record their prefix, so the folder cannot be renamed into place. Instead it counts
     only once it holds a marker, and the next run starts again if it finds none.
     """
+    prefix = writable_cache() / name
+    if (prefix / _COMPLETE).exists():
+        return prefix
     from filelock import FileLock, Timeout
 
-    from .conda import fetch_llvm
+    from .conda import fetch
 
-    prefix = writable_cache() / f"llvm-{major}"
     lock = FileLock(f"{prefix}.lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        log.info("Waiting for another run to finish installing LLVM %d", major)
+        log.info("Waiting for another run to finish installing %s", title)
         lock.acquire()
     try:
-        if not installed_bindir(major):
-            log.info("Installing LLVM %d from conda-forge into %s", major, prefix)
+        if not (prefix / _COMPLETE).exists():
+            log.info("Installing %s from conda-forge into %s", title, prefix)
             shutil.rmtree(prefix, ignore_errors=True)
             packages = Path(f"{prefix}.packages")  # kept after an interruption, to carry on
-            fetch_llvm(major, prefix, packages)
+            fetch(title, specs, prefix, packages, advice)
             (prefix / _COMPLETE).touch()
             shutil.rmtree(packages, ignore_errors=True)
     finally:
         lock.release()
-    return prefix / "bin"
+    return prefix

@@ -93,7 +93,8 @@ class Recipe:
 
     def link(self, objects: Sequence[Path], output: Path) -> Command:
         maths = ["-lm"] if self.program.links_maths else []
-        return [*self._clang(), *objects, *self.program.ldflags, *maths, "-o", output]
+        flags = *self.toolchain.link_flags, *self.program.ldflags
+        return [*self._clang(), *objects, *flags, *maths, "-o", output]
 
     def harness(self, folder: Path) -> dict[Path, Command]:
         """Each object of the harness, and the command that makes it."""
@@ -134,7 +135,7 @@ class Recipe:
         # Compiling ignores some flags, and linking others; -Werror must not make that fatal.
         quiet = ["-Qunused-arguments"] if "-Werror" in self.program.cflags else []
         quiet += ["-Wno-override-module"] if self._from_ir else []
-        return [self.toolchain.clang, *self.program.cflags, *quiet]
+        return [self.toolchain.clang, *self.toolchain.flags, *self.program.cflags, *quiet]
 
     def _machine(self) -> list[str]:
         backend = self.backend

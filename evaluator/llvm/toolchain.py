@@ -23,7 +23,9 @@ _RANGE = f"{SUPPORTED[0]} to {SUPPORTED[-1]}"
 
 @dataclass(frozen=True, slots=True)
 class Toolchain:
-    """`library` is the matching libLLVM, if there is one. `triple` is clang's default target."""
+    """`library` is the matching libLLVM, if there is one. `triple` is clang's default target,
+    or the one that `flags` and `link_flags` turn it to.
+    """
 
     clang: Path
     opt: Path
@@ -31,6 +33,8 @@ class Toolchain:
     version: str
     triple: str
     library: Path | None
+    flags: tuple[str, ...] = ()
+    link_flags: tuple[str, ...] = ()
 
     @property
     def major(self) -> int:

@@ -5,6 +5,7 @@ import resource
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -87,7 +88,14 @@ class _Worker:
 class Workers:
     """A worker dies with the thread that started it, so call this from lasting threads only."""
 
-    def __init__(self, library: Path | None, tools: Tools) -> None:
+    def __init__(
+        self,
+        library: Path | None,
+        tools: Tools,
+        elsewhere: Callable[..., bytes | None] | None = None,
+    ) -> None:
+        """`elsewhere` is offered each call first, and gives None for those that it leaves."""
+        self._elsewhere = elsewhere
         self._library = library
         self._tools = tools
         self._workers: dict[int, _Worker] = {}
@@ -95,6 +103,8 @@ class Workers:
 
     def call(self, action: str, caps: Caps, *arguments: object) -> bytes:
         """Run a method of `worker.Library`. Raises `Failure` or `Unsupported`."""
+        if self._elsewhere and (answer := self._elsewhere(action, caps, *arguments)) is not None:
+            return answer
         own = self._own()
         used = own.used
         try:

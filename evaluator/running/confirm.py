@@ -98,7 +98,7 @@ def _means(rows: Sequence[Sequence[float]]) -> tuple[float, ...]:
 
 def mean_of(values: Sequence[float]) -> float:
     """The geometric mean, which for equal values has no rounding error."""
-    return values[0] if len(set(values)) == 1 else geometric_mean(values)
+    return min(values) if len(set(values)) == 1 or 0 in values else geometric_mean(values)
 
 
 def median_interval(values: Sequence[float]) -> tuple[float, float]:

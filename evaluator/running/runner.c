@@ -1,16 +1,24 @@
 /* Runs programs one at a time under limits, checks their output, and times them.
  *
+ *     runner FOLDER [PATIENCE]
+ *
  * A request on standard input is a list of NUL-terminated "key=value" fields, ended by an empty
- * field. Its reply on standard output is a line "END CODE WALL KERNEL SIZE SAME LENGTH", and then
- * LENGTH bytes of detail:
+ * field. The reply to one with `exe` is a line "END CODE WALL KERNEL SIZE SAME LENGTH COUNT...",
+ * and then LENGTH bytes of detail:
  *   END     exit, signal or timeout; or error, if the program could not be started
  *   WALL    nanoseconds from exec to exit
  *   KERNEL  nanoseconds that the program wrote to $PHASEWRIGHT_REPORT_FD, or -1
  *   SIZE    bytes of standard output; SAME is 1 if they equal the `expect` file
- *   detail  the first line that differs, after a clean exit; or else the end of standard error
+ *   COUNT   one for each `event`, or -1
+ *   detail  after a clean exit, the output if `send` is given, or the first line that differs;
+ *           or else the end of standard error
+ * `put` writes the `size` bytes that follow it to a file, and `drop` deletes one; neither has a
+ * reply. `set` writes `to` into a file of sysfs, and replies "done" or "refused".
  *
- * When its input closes, the runner ends all that it started, deletes the folder named by its
- * argument, and exits. So nothing stays behind, however the other side died.
+ * When its input closes, the runner ends all that it started, puts back what it set, deletes
+ * FOLDER, and exits. So nothing stays behind, however the other side died. A cut cable closes
+ * nothing, so with PATIENCE it does the same after that many seconds without input. The other side
+ * then sends empty requests as a sign of life, and gets empty lines during a long run.
  */
 #define _GNU_SOURCE
 #include <dirent.h>
@@ -23,6 +31,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -33,7 +42,10 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { REPORT_FD = 3, FIRST_PRIVATE_FD = 10, DETAIL = 600, QUOTED = 60 };
+#include "machine.h"
+
+enum { REPORT_FD = 3, FIRST_PRIVATE_FD = 10, DETAIL = 600, QUOTED = 60, MOST_COUNTERS = 8 };
+static const long long SECOND = 1000000000, SIGN_OF_LIFE = 3 * 1000000000LL;
 
 struct request {
   char **fields; /* NULL-terminated */
@@ -52,13 +64,14 @@ static struct {
 } *shared;
 
 static const char *own_folder;
-static int signals;
+static int signals, patience;
+static volatile sig_atomic_t stopped;
 static cpu_set_t allowed;
 
 static long long now(void) {
   struct timespec t;
   clock_gettime(CLOCK_MONOTONIC, &t);
-  return t.tv_sec * 1000000000LL + t.tv_nsec;
+  return t.tv_sec * SECOND + t.tv_nsec;
 }
 
 /* ---- Leaving nothing behind ---- */
@@ -98,6 +111,7 @@ static int delete(const char *path, const struct stat *status, int kind, struct 
 static _Noreturn void leave(const char *failed) {
   if (failed) perror(failed);
   end_descendants();
+  restore_settings();
   /* A linker that outlived the other side may still add a file. */
   for (int tries = 0; own_folder && tries < 20 && !access(own_folder, F_OK); tries++) {
     if (tries) usleep(50000);
@@ -106,6 +120,9 @@ static _Noreturn void leave(const char *failed) {
   exit(failed != NULL);
 }
 
+/* It interrupts a read, which then fails. */
+static void stop(int number) { stopped = number; }
+
 /* ---- Requests ---- */
 
 static struct request read_request(void) {
@@ -113,7 +130,9 @@ static struct request read_request(void) {
   for (;;) {
     char *field = NULL;
     size_t room = 0;
-    if (getdelim(&field, &room, 0, stdin) < 0) leave(NULL);
+    alarm(patience);
+    if (stopped || getdelim(&field, &room, 0, stdin) < 0 || stopped) leave(NULL);
+    alarm(0);
     request.fields = realloc(request.fields, (request.count + 1) * sizeof field);
     if (!request.fields) leave("realloc");
     request.fields[request.count] = *field ? field : NULL;
@@ -141,6 +160,20 @@ static long long number(const struct request *request, const char *key) {
   return found ? atoll(found) : 0;
 }
 
+static void put(const char *path, long long size) {
+  static char block[1 << 16];
+  FILE *file = fdopen(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0700), "wb");
+  if (!file) leave("cannot write a file");
+  for (size_t part; size > 0; size -= part) {
+    part = size < (long long)sizeof block ? (size_t)size : sizeof block;
+    alarm(patience);
+    if (fread(block, 1, part, stdin) != part) leave(NULL);
+    if (fwrite(block, 1, part, file) != part) leave("cannot write a file");
+  }
+  alarm(0);
+  if (fclose(file)) leave("cannot write a file");
+}
+
 /* ---- The child ---- */
 
 static void need(int worked, const char *what) {
@@ -155,9 +188,22 @@ static void limit(int kind, long long most) {
   if ((rlim_t)most < old.rlim_cur) setrlimit(kind, &(struct rlimit){most, most});
 }
 
+/* Put an emulator's own arguments before the program's. Files of this machine need none. */
+static char **emulated(char **argv, char **exe) {
+  char *emulator = getenv("PHASEWRIGHT_EMULATOR");
+  if (!emulator || **exe == '/') return argv;
+  argv[-3] = emulator, argv[-2] = "-0", argv[-1] = argv[0], argv[0] = *exe;
+  *exe = emulator;
+  return argv - 3;
+}
+
 static _Noreturn void become(const struct request *request, int out, int err, int report) {
-  char **argv = calloc(request->count + 1, sizeof *argv), **end = argv, *found;
-  need(argv != NULL, "calloc");
+  char **room = calloc(request->count + 4, sizeof *room), *found, *exe = text(request, "exe");
+  need(room != NULL, "calloc");
+  char **argv = room + 3, **end = argv;
+  if (*shared->error) _exit(127);
+  /* Below the runner, which must be able to end it. */
+  need(!text(request, "fifo") || set_priority(1), "FIFO scheduling");
   for (char **field = request->fields; *field; field++) {
     if ((found = value(*field, "arg"))) *end++ = found;
     if ((found = value(*field, "env"))) putenv(found);
@@ -177,9 +223,10 @@ static _Noreturn void become(const struct request *request, int out, int err, in
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
   for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
+  argv = emulated(argv, &exe);
   shared->started = now();
-  execv(text(request, "exe"), argv);
-  need(0, text(request, "exe"));
+  execv(exe, argv);
+  need(0, exe);
   abort();
 }
 
@@ -212,11 +259,18 @@ static void unmap(struct bytes all) {
 
 /* Whether the child ended in time. It is left unreaped, so its group is still ours to kill. */
 static int await(pid_t child, long long deadline) {
-  for (;;) {
+  long long heard = now(), spoke = heard;
+  for (int unread = 0, before = 0;; before = unread) {
     long long left = (deadline - now()) / 1000000 + 1;
     struct pollfd watched[] = {{signals, POLLIN, 0}, {0, POLLRDHUP, 0}};
     poll(watched, 2, left < 0 ? 0 : left > 1000 ? 1000 : left);
-    if (watched[1].revents) {
+    if (patience && !ioctl(0, FIONREAD, &unread) && unread != before) heard = now();
+    if (patience && now() - spoke > SIGN_OF_LIFE) {
+      spoke = now();
+      putchar('\n');
+      fflush(stdout);
+    }
+    if (watched[1].revents || stopped || (patience && now() - heard > patience * SECOND)) {
       kill(-child, SIGKILL);
       leave(NULL);
     }
@@ -265,13 +319,37 @@ static void choose_core(const struct request *request) {
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
       if (CPU_ISSET(cpu, &allowed) && skip-- != 0) CPU_CLR(cpu, &chosen);
   }
-  sched_setaffinity(0, sizeof chosen, &chosen);
+  if (text(request, "cpu")) {
+    CPU_ZERO(&chosen);
+    CPU_SET(number(request, "cpu"), &chosen);
+  }
+  if (sched_setaffinity(0, sizeof chosen, &chosen) && text(request, "cpu"))
+    snprintf(shared->error, DETAIL, "there is no core %lld", number(request, "cpu"));
+}
+
+/* A harness is told their descriptors, to start and stop them. Returns how many there are. */
+static int open_counters(const struct request *request, int *counters) {
+  char list[MOST_COUNTERS * 12] = "", *end = list, *event;
+  int count = 0;
+  for (char **field = request->fields; *field && count < MOST_COUNTERS; field++)
+    if ((event = value(*field, "event"))) {
+      counters[count] = open_counter(event, !text(request, "harnessed"));
+      end += sprintf(end, "%d ", counters[count++]);
+    }
+  setenv("PHASEWRIGHT_COUNTER_FDS", list, 1);
+  return count;
 }
 
 static void serve(const struct request *request) {
-  choose_core(request);
-  int out = memory_file(), err = memory_file(), report = memory_file(), status, same = 1;
   memset(shared, 0, sizeof *shared);
+  choose_core(request);
+  static int fifo;
+  if (fifo != !!text(request, "fifo")) set_priority((fifo = !fifo) ? 2 : 0);
+  const char *flush = text(request, "flush");
+  setenv("PHASEWRIGHT_FLUSH", flush ? flush : "0", 1);
+  if (!text(request, "harnessed")) flush_caches(number(request, "flush"));
+  int counters[MOST_COUNTERS], counted = open_counters(request, counters);
+  int out = memory_file(), err = memory_file(), report = memory_file(), status, same = 1;
   pid_t child = fork();
   if (child < 0) leave("fork");
   if (child == 0) become(request, out, err, report);
@@ -290,6 +368,8 @@ static void serve(const struct request *request) {
   if (*shared->error) {
     end = "error";
     detail = (struct bytes){shared->error, strlen(shared->error)};
+  } else if (text(request, "send")) {
+    if (in_time && WIFEXITED(status) && code == number(request, "status")) detail = output;
   } else if (text(request, "save")) {
     save(text(request, "save"), output);
   } else if (text(request, "expect")) {
@@ -299,16 +379,20 @@ static void serve(const struct request *request) {
       detail = (struct bytes){difference, describe_difference(difference, output, expected)};
     unmap(expected);
   }
-  printf("%s %d %lld %lld %zu %d %zu\n", end, code, wall, reported_time(report), output.size, same,
+  printf("%s %d %lld %lld %zu %d %zu", end, code, wall, reported_time(report), output.size, same,
          detail.size);
+  for (int i = 0; i < counted; i++) printf(" %lld", close_counter(counters[i]));
+  putchar('\n');
   fwrite(detail.data, 1, detail.size, stdout);
-  if (fflush(stdout)) leave(NULL);
   unmap(output);
   unmap(errors);
 }
 
 int main(int argc, char **argv) {
   own_folder = argc > 1 ? argv[1] : NULL;
+  patience = argc > 2 ? atoi(argv[2]) : 0;
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = stop}, NULL);
+  sigaction(SIGTERM, &(struct sigaction){.sa_handler = stop}, NULL);
   signal(SIGPIPE, SIG_IGN);
   signal(SIGHUP, SIG_IGN); /* a closed input follows, and that one cleans up */
   signal(SIGCHLD, SIG_DFL);
@@ -321,9 +405,16 @@ int main(int argc, char **argv) {
   signals = private_fd(signalfd(-1, &children, SFD_NONBLOCK));
   shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) leave("mmap");
+  if (patience) puts("phasewright-runner");
   for (;;) {
+    if (fflush(stdout)) leave(NULL);
     struct request request = read_request();
-    serve(&request);
+    const char *path;
+    if (text(&request, "exe")) serve(&request);
+    if ((path = text(&request, "put"))) put(path, number(&request, "size"));
+    if ((path = text(&request, "drop"))) unlink(path);
+    if ((path = text(&request, "set")))
+      puts(change_setting(path, text(&request, "to")) ? "done" : "refused");
     for (size_t i = 0; i < request.count; i++) free(request.fields[i]);
     free(request.fields);
   }

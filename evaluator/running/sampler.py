@@ -2,13 +2,17 @@
 
 import signal
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..outcome import Failure, Status
+from ..errors import MachineError
+from ..outcome import Failure, Objective, Status
 from ..program import Limits, Program
 from ..tools import signal_name
-from .target import LocalTarget, Ran, Run
+from .counters import AT_ONCE
+from .link import Ran, Run
+from .method import Method
+from .target import Target
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +22,7 @@ class Sampler:
     `wall` is about what one run of the best level takes, start-up included.
     """
 
-    target: LocalTarget
+    target: Target
     program: Program
     limits: Limits
     reference: Path
@@ -26,6 +30,8 @@ class Sampler:
     calls: int = 1
     pinned: bool = False
     wall: float = 0.0
+    metric: Objective = Objective.TIME
+    method: Method = field(default_factory=Method)
 
     def record(self, executable: Path) -> Ran:
         """Run once, and make what it prints the reference."""
@@ -37,7 +43,21 @@ class Sampler:
         return self.target.run([self._request(executable, turn) for executable in executables])
 
     def sample(self, executables: Sequence[Path], turn: int = 0) -> list[float | Failure]:
-        return [self.fault(ran) or self.seconds(ran) for ran in self.run(executables, turn)]
+        return [self.fault(ran) or self._value(ran) for ran in self.run(executables, turn)]
+
+    def count(self, executable: Path, counters: Sequence[Objective]) -> dict[str, float]:
+        """For one call of the kernel, or one run. A counter that is missing is left out."""
+        events = self.target.events
+        known = [counter for counter in counters if counter in events]
+        groups = [known[start : start + AT_ONCE] for start in range(0, len(known), AT_ONCE)]
+        plain = self._request(executable, 0)
+        batch = [replace(plain, events=tuple(events[each] for each in group)) for group in groups]
+        return {
+            str(counter): count / self.calls
+            for group, ran in zip(groups, self.target.run(batch) if batch else (), strict=True)
+            for counter, count in zip(group, ran.counts, strict=True)
+            if count is not None and not self.fault(ran)
+        }
 
     def seconds(self, ran: Ran) -> float:
         return ran.kernel if self.program.harness and ran.kernel else ran.wall
@@ -62,8 +82,15 @@ class Sampler:
             return Failure(Status.WRONG_OUTPUT, "never ran its kernel between the timer calls")
         return None
 
+    def _value(self, ran: Ran) -> float:
+        if self.metric is Objective.TIME:
+            return self.seconds(ran)
+        if (count := ran.counts[0]) is None:
+            raise MachineError(f"{self.metric} could not be counted: is another profiler running?")
+        return max(count, 1) / self.calls  # samples are compared as ratios
+
     def _request(self, executable: Path, turn: int) -> Run:
-        program = self.program
+        program, method, event = self.program, self.method, self.target.events.get(self.metric)
         return Run(
             executable,
             (program.name, *program.args),  # one name for all, in case the program prints it
@@ -76,4 +103,9 @@ class Sampler:
             program.exit_status,
             expect=self.reference,
             core=turn if self.pinned else None,
+            cpu=method.core,
+            harnessed=bool(program.harness),
+            events=(event,) if event else (),
+            flush=method.flush,
+            fifo=method.fifo,
         )

@@ -1,80 +1,45 @@
-"""This machine as a place to run binaries, through the C runner."""
+"""A place to run binaries, through the C runner; and this machine as one."""
 
 import logging
 import os
-import subprocess
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal, cast
+from typing import Protocol
 
 from ..cache import writable_cache
-from ..errors import MachineError
+from ..errors import InputError, MachineError
 from ..llvm.toolchain import Toolchain
-from ..outcome import Failure
-from ..program import MEGABYTE
-from ..tools import Tools, contents, memory_file
+from ..outcome import Failure, Objective
+from ..tools import Command, Tools
+from .counters import Event, events_of
+from .link import Link, Ran, Run, request
 
 log = logging.getLogger(__name__)
 
-_SOURCE = Path(__file__).with_name("runner.c")
-End = Literal["exit", "signal", "timeout"]
+_SOURCES = [Path(__file__).with_name(name) for name in ("runner.c", "machine.c", "machine.h")]
+GOVERNORS = "/sys/devices/system/cpu/cpufreq/policy*/scaling_governor"
+NO_CORE = "none"
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
-    """One run. Standard output is written to `save`, or compared with `expect`."""
+class Target(Protocol):
+    """`name` is a board's, or None for this machine. `events` are the counters that it may have."""
 
-    executable: Path
-    argv: tuple[str, ...]
-    timeout: float
-    memory: int
-    output: int
-    folder: Path | None = None
-    stdin: Path | None = None
-    environment: Mapping[str, str] = field(default_factory=dict)
-    exit_status: int = 0
-    save: Path | None = None
-    expect: Path | None = None
-    core: int | None = None  # wraps around the cores that the target has
+    name: str | None
+    events: Mapping[Objective, Event]
 
-    def encode(self) -> bytes:
-        fields: list[tuple[str, object]] = [
-            ("exe", self.executable),
-            ("timeout", round(self.timeout * 1e9)),
-            ("memory", self.memory * MEGABYTE),
-            ("output", self.output * MEGABYTE),
-            ("cwd", self.folder),
-            ("stdin", self.stdin),
-            ("status", self.exit_status),
-            ("save", self.save),
-            ("expect", self.expect),
-            ("core", self.core),
-            *(("arg", argument) for argument in self.argv),
-            *(("env", f"{name}={value}") for name, value in self.environment.items()),
-        ]
-        return os.fsencode("".join(f"{k}={v}\0" for k, v in fields if v is not None) + "\0")
-
-
-@dataclass(frozen=True, slots=True)
-class Ran:
-    """`code` is the exit status or the signal. `kernel` is the time that a harness reported."""
-
-    end: End
-    code: int
-    wall: float
-    kernel: float | None
-    output_size: int
-    same: bool
-    detail: str
+    def run(self, batch: Sequence[Run]) -> list[Ran]:
+        """Run each in turn. Paths are this machine's."""
+        ...
 
 
 def build_runner(toolchain: Toolchain) -> Path:
     """The runner, compiled once for each version of its source and each toolchain."""
-    key = sha256(_SOURCE.read_bytes() + os.fsencode(toolchain.clang)).hexdigest()[:16]
+    recipe = os.fsencode(repr([toolchain.clang, toolchain.flags]))
+    key = sha256(b"".join(map(Path.read_bytes, _SOURCES)) + recipe).hexdigest()[:16]
     runner = writable_cache("runners") / f"{toolchain.triple}-{key}"
     if not runner.exists():
         with TemporaryDirectory(dir=runner.parent) as folder:
@@ -85,8 +50,14 @@ def build_runner(toolchain: Toolchain) -> Path:
 
 
 def _compile_runner(toolchain: Toolchain, output: Path) -> None:
-    tools = Tools(output.parent)
-    command = (toolchain.clang, "-O2", "-s", _SOURCE, "-o", output)
+    tools, flags = Tools(output.parent), (*toolchain.flags, *toolchain.link_flags, "-O2", "-s")
+    command: Command = (
+        toolchain.clang,
+        *flags,
+        *(s for s in _SOURCES if s.suffix == ".c"),
+        "-o",
+        output,
+    )
     with suppress(Failure):
         tools.run([*command, "-static"])
         return
@@ -94,57 +65,46 @@ def _compile_runner(toolchain: Toolchain, output: Path) -> None:
         tools.run(command)
     except Failure as failure:
         raise MachineError(
-            f"{toolchain.clang} cannot build a C program:\n{failure}\n"
+            f"{toolchain.clang} cannot build a C program for {toolchain.triple}:\n{failure}\n"
             "Install a linker and the C library's headers (on Debian: binutils and libc6-dev)."
         ) from None
     log.info("There is no static C library, so the runner is linked dynamically")
+
+
+def set_governor(link: Link, files: Sequence[str], governor: str, machine: str) -> None:
+    """The runner puts the old one back when it ends, however that comes about."""
+    if not files:
+        raise InputError(f"{machine} has no frequency governor to set")
+    for file in files:
+        link.send(request(("set", file), ("to", governor)))
+        if link.line() != b"done":
+            raise InputError(
+                f"cannot set the governor of {machine} to {governor}: that needs a governor of "
+                "this name, and root or sudo without a password"
+            )
+
+
+def arm_core(cpuinfo: str) -> str:
+    """The part number of ARM's core, from /proc/cpuinfo. Cores of mixed kinds count as none."""
+    parts = set(re.findall(r"^CPU part\s*: (\w+)", cpuinfo, re.MULTILINE))
+    by_arm = re.search(r"^CPU implementer\s*: 0x41", cpuinfo, re.MULTILINE)
+    return parts.pop() if by_arm and len(parts) == 1 else NO_CORE
 
 
 class LocalTarget:
     """Takes over `scratch`: the runner deletes it when closed, or when this process dies."""
 
     def __init__(self, toolchain: Toolchain, scratch: Path) -> None:
-        runner = build_runner(toolchain)
-        self._stderr = memory_file()
-        try:
-            self._process = subprocess.Popen(
-                [runner, scratch],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._stderr,
-                env=os.environ | {"TMPDIR": str(scratch)},
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise MachineError(f"cannot start the runner {runner}: {error.strerror}") from None
+        self.name: str | None = None
+        self.events = events_of(arm_core(Path("/proc/cpuinfo").read_text()))
+        self._link = Link([build_runner(toolchain), scratch], os.environ | {"TMPDIR": str(scratch)})
 
     def run(self, batch: Sequence[Run]) -> list[Ran]:
-        """Run each in turn."""
-        return [self._run(run) for run in batch]
+        return [ran for run in batch for ran in self._link.run([run])]
+
+    def set_governor(self, governor: str) -> None:
+        files = sorted(map(str, Path("/").glob(GOVERNORS.lstrip("/"))))
+        set_governor(self._link, files, governor, "this machine")
 
     def close(self) -> None:
-        for stream in filter(None, (self._process.stdin, self._process.stdout, self._stderr)):
-            with suppress(BrokenPipeError):
-                stream.close()
-        self._process.wait()
-
-    def _run(self, run: Run) -> Ran:
-        assert self._process.stdin
-        assert self._process.stdout
-        with suppress(BrokenPipeError):
-            self._process.stdin.write(run.encode())
-            self._process.stdin.flush()
-        reply = self._process.stdout.readline().decode()
-        if not reply:
-            cause = contents(self._stderr).decode(errors="replace").strip() or "it was killed"
-            raise MachineError(f"the runner stopped: {cause}")
-        end, *numbers = reply.split()
-        code, wall, kernel, size, same, length = map(int, numbers)
-        detail = self._process.stdout.read(length).decode(errors="replace").strip()
-        if end == "error":
-            raise MachineError(
-                f"cannot start the program: {detail}. "
-                "If programs may not run from the temporary folder, set TMPDIR to another."
-            )
-        reported = max(kernel, 1) / 1e9 if kernel >= 0 else None
-        return Ran(cast(End, end), code, wall / 1e9, reported, size, bool(same), detail)
+        self._link.close()

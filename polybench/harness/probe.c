@@ -5,9 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <time.h>
 
 enum { MOST_CALLS = 4096, CACHE_LINE = 64 };
+enum { START_COUNTING = 0x2400, STOP_COUNTING = 0x2401 }; /* PERF_EVENT_IOC_ENABLE, _DISABLE */
 
 static long long durations[MOST_CALLS], started;
 static long timed;
@@ -34,10 +36,29 @@ static long long now(void) {
   return t.tv_sec * 1000000000LL + t.tv_nsec;
 }
 
-void probe_start(void) { started = now(); }
+static void switch_counters(int how) {
+  static const char *list;
+  if (!list && !(list = getenv("PHASEWRIGHT_COUNTER_FDS"))) list = "";
+  for (char *at = (char *)list; *at; at++) ioctl(strtol(at, &at, 10), how, 0);
+}
+
+static void flush_caches(void) {
+  const char *text = getenv("PHASEWRIGHT_FLUSH");
+  size_t bytes = text ? strtoul(text, NULL, 10) : 0;
+  volatile char *block = bytes ? malloc(bytes) : NULL;
+  for (size_t at = 0; block && at < bytes; at += CACHE_LINE) block[at] = 1;
+  free((void *)block);
+}
+
+void probe_start(void) {
+  flush_caches();
+  switch_counters(START_COUNTING);
+  started = now();
+}
 
 void probe_stop(void) {
   long long stopped = now();
+  switch_counters(STOP_COUNTING);
   if (timed < MOST_CALLS) durations[timed++] = stopped - started;
 }
 

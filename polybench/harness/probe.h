@@ -10,7 +10,7 @@ void *probe_allocate(size_t bytes);
 /* How many calls of the kernel make one sample. */
 long probe_calls(void);
 
-/* Bracket one call of the kernel. */
+/* Bracket one call of the kernel, for the timer and for any counters. */
 void probe_start(void);
 void probe_stop(void);
 

@@ -14,7 +14,7 @@ from ...evaluator.errors import InputError, PhasewrightError
 from ..interrupts import STOP_SIGNALS
 from ..mistakes import SettingError
 from ..urls import masked
-from . import building, graphing, inspecting, tuning
+from . import boards, building, graphing, inspecting, tuning
 from .output import INTERRUPTED, NoticeHandler, print_json
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ app = typer.Typer(
 
 
 graph = typer.Typer(help="Build, merge, show and walk phase graphs.", no_args_is_help=True)
+board_commands = typer.Typer(help="Check boards, or emulate some.", no_args_is_help=True)
 
 
 def _command(name: str, function: Callable[..., None], group: typer.Typer = app) -> None:
@@ -56,7 +57,7 @@ def _by_flag(error: SettingError) -> str:
     setting, *inner = error.key
     if setting == "programs":
         return error.problem
-    flag = "set" if setting == "strategy_settings" else setting.replace("_", "-")
+    flag = {"strategy_settings": "set", "boards": "board"}.get(setting, setting.replace("_", "-"))
     return f"--{' '.join([flag, *inner])}: {error.problem}"
 
 
@@ -72,6 +73,9 @@ _command("merge", graphing.merge, graph)
 _command("show", graphing.show, graph)
 _command("walk", graphing.walk, graph)
 app.add_typer(graph, name="graph")
+_command("check", boards.check, board_commands)
+_command("emulate", boards.emulate, board_commands)
+app.add_typer(board_commands, name="boards")
 
 
 def _show_version(asked: bool) -> None:

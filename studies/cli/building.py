@@ -32,6 +32,17 @@ def evaluate(
     stdin: flags.Stdin = None,
     exit_status: flags.ExitStatus = None,
     strip_optnone: flags.StripOptnone = False,
+    boards: flags.Boards = None,
+    ssh_config: flags.SshConfig = None,
+    sysroot: flags.Sysroot = None,
+    ray: flags.Ray = None,
+    board_wait: flags.BoardWait = None,
+    counters: flags.Counters = None,
+    repeats: flags.Repeats = None,
+    flush: flags.Flush = None,
+    core: flags.Core = None,
+    fifo: flags.Fifo = False,
+    governor: flags.Governor = None,
     compile_timeout: flags.CompileTimeout = None,
     compile_memory: flags.CompileMemory = None,
     run_timeout: flags.RunTimeout = None,
@@ -82,4 +93,5 @@ def build(
         None: "the best so far",
     }[built.verdict]
     what = f"point {built.point} of the front" if built.point else what
-    print(f"Wrote {output}: {what}. Its code is what was measured, and its output is right.")
+    checked = " and checked on the boards" if built.board else ", and its output is right"
+    print(f"Wrote {output}: {what}. Its code is what was measured{checked}.")

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from rich.console import Console
 from rich.live import Live
@@ -15,6 +15,7 @@ from ..results import Result
 from .output import clock, counted
 
 _REDRAW_SECONDS, _LOG_SECONDS = 0.2, 5.0
+_NAMED = 4
 
 
 class LiveWatcher(Watcher):
@@ -28,9 +29,13 @@ class LiveWatcher(Watcher):
         self._done, self._share = 0, 0.0
         self._first_trial: tuple[float, float] | None = None
         self._drawn = 0.0
+        self._boards: Mapping[str, str] = {}
 
     def begin(self, programs: Sequence[str]) -> None:
         self.programs = programs
+
+    def boards(self, states: Mapping[str, str]) -> None:
+        self._boards = states
 
     def stage(self, program: str, activity: str) -> None:
         self._draw(program, activity)
@@ -39,7 +44,7 @@ class LiveWatcher(Watcher):
         now, self._share = time.monotonic(), share
         began, done_then = self._first_trial = self._first_trial or (now, self._fraction())
         pause = _REDRAW_SECONDS if self._console.is_terminal else _LOG_SECONDS
-        if now - self._drawn < pause and share < 1:
+        if now - self._drawn < pause and (share < 1 or self._boards):
             return
         text = f"{counted(trials, 'trial')}, best so far {best:.2f}x"
         if (advance := self._fraction() - done_then) > 0 and now - began > 1:
@@ -56,6 +61,17 @@ class LiveWatcher(Watcher):
             self._live.stop()
             self._live = None
 
+    def _states(self) -> str:
+        """The names of the boards in each state."""
+        groups: dict[str, list[str]] = {}
+        for name, state in self._boards.items():
+            groups.setdefault(state, []).append(name)
+        many = (
+            f"{' '.join(names) if len(names) <= _NAMED else len(names)} {state}"
+            for state, names in groups.items()
+        )
+        return f" [{', '.join(many)}]" if groups else ""
+
     def _fraction(self) -> float:
         return (self._done + self._share) / len(self.programs)
 
@@ -63,7 +79,7 @@ class LiveWatcher(Watcher):
         self._drawn = time.monotonic()
         count = len(self.programs)
         place = f" ({self.programs.index(program) + 1}/{count})" if count > 1 else ""
-        line = f"{program}{place}: {text}"
+        line = f"{program}{place}: {text}{self._states()}"
         if not self._console.is_terminal:
             print(line, file=sys.stderr)
             return

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from ..settings import DEFAULT_TRIALS, Settings
 
+_BOARDS, _METHOD = "Boards", "How runs are taken"
 _PROGRAM, _CAPS, _BUDGET, _SPACE = "The program", "Caps", "Budget", "The search space"
 
 
@@ -42,7 +43,7 @@ Storage = Annotated[str, Option(metavar="URL|PATH", help=STORAGE_HELP)]
 Jobs = Annotated[int | None, option("Compiles at once.", show_default="all cores")]
 Objectives = Annotated[
     list[str] | None,
-    option("What to minimise. Give both for a front.", metavar="time|size", show_default="time"),
+    option("time, size or a counter. Add size for a front.", metavar="NAME", show_default="time"),
 ]
 
 Name = Annotated[str | None, option("The study's name.", show_default="the program's")]
@@ -54,6 +55,9 @@ StrategySettings = Annotated[
 ]
 Seed = Annotated[int | None, option("Seeds the search.", key="seed")]
 Batch = Annotated[int | None, option("Candidates proposed at once.", key="batch")]
+Outstanding = Annotated[
+    int | None, option("Proposals not yet judged.", show_default="a batch; more with boards")
+]
 Shared = Annotated[bool, _switch("--shared", "Look for one order for all the programs.")]
 
 _EACH = "Trials for each program."
@@ -114,3 +118,34 @@ RunMemory = Annotated[int | None, option("For a run.", _CAPS, key="run_memory", 
 OutputLimit = Annotated[
     int | None, option("For what a run writes.", _CAPS, key="output_limit", metavar="MB")
 ]
+
+Boards = Annotated[
+    list[str] | None,
+    Option(
+        "--board",
+        metavar="HOST",
+        help="Measure there, over SSH. Repeat it.",
+        rich_help_panel=_BOARDS,
+    ),
+]
+SshConfig = Annotated[str | None, option("In place of your own.", _BOARDS, metavar="FILE")]
+Sysroot = Annotated[
+    str | None, option("A copy of a board's /usr and /lib.", _BOARDS, metavar="DIR")
+]
+Ray = Annotated[
+    str | None,
+    Option("--ray", metavar="ADDRESS", help="Join this cluster.", rich_help_panel=_BOARDS),
+]
+BoardWait = Annotated[
+    str | None, option("When all boards are gone.", _BOARDS, metavar="TIME", show_default="5m")
+]
+Counters = Annotated[
+    list[str] | None, option("Record these too, or all.", _METHOD, metavar="NAMES")
+]
+Repeats = Annotated[int | None, option("Samples of every binary, losers too.", _METHOD)]
+Flush = Annotated[
+    int | None, option("Write this much before each timed call.", _METHOD, metavar="MB")
+]
+Core = Annotated[int | None, option("Run on this core.", _METHOD)]
+Fifo = Annotated[bool, _switch("--fifo", "Use FIFO scheduling.", _METHOD)]
+Governor = Annotated[str | None, option("Set it meanwhile: performance.", _METHOD, metavar="NAME")]

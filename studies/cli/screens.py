@@ -2,10 +2,12 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from ...evaluator.outcome import Objective, Outcome, Status
+from ...evaluator.outcome import COUNTERS, Objective, Outcome, Status, sampled
 from ...evaluator.running.confirm import CONFIDENCE
 from ...graphs import Level
+from ..benches import kind_of
 from ..naming import command
 from ..results import Build, Result, Stop, StudyResult, Unconfirmed
 from ..single import Evaluation
@@ -25,12 +27,13 @@ def show_result(result: Result) -> None:
     binaries = counted(tally.binaries, "distinct binary", "distinct binaries")
     counts = f"{counted(tally.trials, 'trial')}, {binaries}, {clock(tally.seconds)}"
     print(f"{result.program}: {counts}{f' ({failed})' if failed else ''}")
+    _show_board(result.board)
     print(_STOPS.get(tally.stopped, ""))
     if result.build.parts:
         print(f"Each figure is the geometric mean of {len(result.build.parts)} programs.")
     winner = {"winner": Outcome(Status.OK, result.build.metrics)} if result.gain else {}
     _show_builds(result.baselines, result.baseline, winner, result.objective)
-    print(f"\n{_verdict(result)}")
+    print(f"\n{_verdict(result)}{' Emulated.' * result.emulated}")
     if result.gain and result.build.parts:
         _show_parts(result)
     _show_build(result.build, with_phases=bool(result.gain))
@@ -81,10 +84,17 @@ def show_evaluation(evaluation: Evaluation, objective: Objective) -> None:
     print(f"{evaluation.program}: {outcome.status}")
     if outcome.message:
         print(textwrap.indent(outcome.message, "  "))
+    _show_board(evaluation.board)
     print()
     given = {"given": outcome} if outcome.ok else {}
     _show_builds(evaluation.baselines, evaluation.baseline, given, objective)
     _show_build(evaluation.build, with_phases=True)
+
+
+def _show_board(board: Mapping[str, Any] | None) -> None:
+    if board:
+        unreal = " These timings say nothing about a real board." * board["emulated"]
+        print(f"Measured on: {kind_of(board)}.{unreal}")
 
 
 def _verdict(result: Result) -> str:
@@ -96,8 +106,11 @@ def _verdict(result: Result) -> str:
         return f"{result.verdict}: {saved:.1%} smaller than {level} ({tried.speedup:.3f}x, exact)."
     low, high = tried.interval
     proof = f"{CONFIDENCE:.0%} interval {low:.3f} to {high:.3f}, {len(tried.samples)} fresh pairs"
+    better = (
+        "as fast as" if result.objective is Objective.TIME else f"fewer {result.objective} than"
+    )
     if result.gain:
-        return f"improved: {tried.speedup:.3f}x as fast as {level} ({proof})."
+        return f"improved: {tried.speedup:.3f}x {better} {level} ({proof})."
     return f"no improvement: keep {level}. The finalist measured {tried.speedup:.3f}x ({proof})."
 
 
@@ -105,21 +118,23 @@ def _show_builds(
     levels: Mapping[Level, Outcome], best: Level, more: Mapping[str, Outcome], objective: Objective
 ) -> None:
     reference = levels[best].metrics
-    metrics = [name for name in _METRICS if name in reference]
+    metrics = [name for name in (*_METRICS, *COUNTERS) if name in reference]
     rows = []
     for label, outcome in ({level.flag: o for level, o in levels.items()} | dict(more)).items():
         if outcome.ok:
-            cells = [_cell(name, outcome.metrics[name]) for name in metrics]
+            cells = [_cell(name, outcome.metrics.get(name)) for name in metrics]
             cells.append(f"{reference[objective] / outcome.metrics[objective]:.2f}x")
             rows.append([label, *cells, "best level" * (label == best.flag)])
         else:
             rows.append([label, *[""] * (len(metrics) + 1), outcome.status])
-    columns = [*(_METRICS[name] for name in metrics), "gain"]
+    columns = [*(_METRICS.get(name, name) for name in metrics), "gain"]
     print_table(["build", *columns, ""], rows, numeric=columns)
 
 
-def _cell(metric: str, value: float) -> str:
-    return duration(value) if metric == "time" else f"{value:,.0f} B"
+def _cell(metric: str, value: float | None) -> str:
+    if value is None:
+        return "missing"
+    return duration(value) if metric == "time" else f"{value:,.0f}{' B' * (metric in _METRICS)}"
 
 
 def _show_build(build: Build, with_phases: bool) -> None:
@@ -144,18 +159,18 @@ def _show_parts(result: Result) -> None:
 
 
 def _show_front(result: Result) -> None:
-    rows = []
+    rows, pace = [], sampled(result.objectives) or Objective.TIME
     for number, point in enumerate(result.front, 1):
-        build, time = point.build, point.confirmations[Objective.TIME]
+        build, time = point.build, point.pace
         what = build.level.flag if build.level else counted(len(build.candidate.order), "phase")
-        times = duration(build.metrics["time"]), f"{time.speedup:.2f}x"
+        times = _cell(pace, build.metrics[pace]), f"{time.speedup:.2f}x"
         sizes = (
             _cell("size", build.metrics["size"]),
             f"{point.confirmations[Objective.SIZE].speedup:.2f}x",
         )
         rows.append((number, what, *times, "{:.2f} to {:.2f}".format(*time.interval), *sizes))
     print("\nThe confirmed Pareto front, against the fastest and the smallest level:\n")
-    headings = ("point", "build", "time", "gain", "interval", "size", "gain")
+    headings = ("point", "build", pace, "gain", "interval", "size", "gain")
     print_table(headings, rows, numeric=headings[2:])
 
 
@@ -182,5 +197,6 @@ def _show_summary(study: StudyResult) -> None:
     ]
     headings = ("program", "best level", "verdict", "gain", "interval", "phases")
     print_table(headings, rows, numeric=headings[3:])
+    emulated = " (emulated)" * study.results[0].emulated
     averages = "geometric mean {geometric_mean:.3f}x, median {median:.3f}x"
-    print(f"\nOver the best standard level: {averages.format(**study.averages())}.")
+    print(f"\nOver the best standard level: {averages.format(**study.averages())}{emulated}.")

@@ -28,6 +28,7 @@ def tune(
     llvm: flags.Llvm = None,
     jobs: flags.Jobs = None,
     batch: flags.Batch = None,
+    outstanding: flags.Outstanding = None,
     trials: flags.Trials = None,
     time: flags.Time = None,
     patience: flags.Patience = None,
@@ -51,6 +52,17 @@ def tune(
     max_repeats: flags.MaxRepeats = None,
     avoid: flags.Avoid = None,
     needs: flags.Needs = None,
+    boards: flags.Boards = None,
+    ssh_config: flags.SshConfig = None,
+    sysroot: flags.Sysroot = None,
+    ray: flags.Ray = None,
+    board_wait: flags.BoardWait = None,
+    counters: flags.Counters = None,
+    repeats: flags.Repeats = None,
+    flush: flags.Flush = None,
+    core: flags.Core = None,
+    fifo: flags.Fifo = False,
+    governor: flags.Governor = None,
     compile_timeout: flags.CompileTimeout = None,
     compile_memory: flags.CompileMemory = None,
     run_timeout: flags.RunTimeout = None,
@@ -73,13 +85,18 @@ def resume(
     storage: flags.Storage = DEFAULT_STORAGE,
     llvm: flags.Llvm = None,
     jobs: flags.Jobs = None,
+    boards: flags.Boards = None,
+    ssh_config: flags.SshConfig = None,
+    sysroot: flags.Sysroot = None,
+    ray: flags.Ray = None,
+    board_wait: flags.BoardWait = None,
     json: flags.Json = False,
 ) -> None:
-    """Carry on with a study. A budget given here replaces the stored one."""
-    from ..launching import resume
+    """Carry on with a study. A budget or boards given here replace the stored ones."""
+    given = flags.given(locals())
+    from ..launching import resume as launch
 
-    given = {"trials": trials, "time": time, "patience": patience, "llvm": llvm, "jobs": jobs}
-    _watch(storage, json, partial(resume, name, given))
+    _watch(storage, json, partial(launch, name, given))
 
 
 def run(

@@ -43,6 +43,10 @@ class Entry:
     def program(self) -> str:
         return str(self.header["program"])
 
+    @property
+    def emulated(self) -> bool:
+        return bool(self.header["board"] and self.header["board"]["emulated"])
+
     @cached_property
     def settings(self) -> Settings:
         return Settings.read(self.header["settings"])

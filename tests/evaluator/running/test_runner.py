@@ -8,7 +8,8 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from phasewright.evaluator.errors import MachineError
-from phasewright.evaluator.running.target import Run, build_runner
+from phasewright.evaluator.running.link import Run
+from phasewright.evaluator.running.target import build_runner
 
 
 def shell(script, **more):

@@ -1,0 +1,1 @@
+"""Measuring on other machines: over SSH, with a Ray actor for each."""

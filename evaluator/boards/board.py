@@ -1,0 +1,101 @@
+"""A board as a target. Its actor is sent the files that a run needs, and holds no other state."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray.exceptions import RayError, RayTaskError
+
+from ..errors import InputError, MachineError, PhasewrightError
+from ..running.counters import events_of
+from ..running.link import Ran, Run
+from .cluster import actor_on, find_node, own_node
+from .facts import Facts
+from .remote import Remote
+from .session import Session
+
+
+class Board:
+    """One thread at a time may use it. After a MachineError, `open` it again."""
+
+    def __init__(self, remote: Remote, timed: bool) -> None:
+        self.name: str | None = remote.name
+        self.events = events_of("")
+        self._remote = remote
+        self._timed = timed
+        self._actor: Any = None
+        self._sent: dict[Path, str] = {}
+        self._numbers = count()
+
+    def probe(self) -> Facts:
+        facts: Facts = self._call("probe")
+        return facts
+
+    def open(self, runner: bytes, governor: str | None) -> Facts:
+        self._sent = {}
+        facts: Facts = self._call("open", runner, governor)
+        self.events = events_of(facts.kind.part)
+        return facts
+
+    def check_cool(self) -> None:
+        self._call("check_cool")
+
+    def run(self, batch: Sequence[Run]) -> list[Ran]:
+        stale = [self._sent.pop(path) for path in list(self._sent) if not path.exists()]
+        files: dict[str, bytes] = {}
+
+        def there(path: Path) -> Path:
+            if path not in self._sent:
+                data = path.read_bytes()
+                self._sent[path] = name = f"file-{next(self._numbers)}"
+                files[name] = data
+            return Path(self._sent[path])
+
+        moved = [
+            replace(
+                run,
+                executable=there(run.executable),
+                stdin=run.stdin and there(run.stdin),
+                expect=run.expect and there(run.expect),
+                folder=None,
+                save=None,
+                send=bool(run.save),
+            )
+            for run in batch
+        ]
+        runs: list[Ran] = self._call("run", moved, files, stale, self._timed)
+        for run, ran in zip(batch, runs, strict=True):
+            if run.save:
+                run.save.write_bytes(ran.sent or b"")
+                self._sent.pop(run.save, None)
+        return runs
+
+    def disconnect(self) -> None:
+        """Once it returns, the board has put its settings back."""
+        with suppress(PhasewrightError):
+            self._call("close")
+
+    def kill(self) -> None:
+        """From any thread. Its runner's input closes, and so that ends too."""
+        if actor := self._actor:
+            ray.kill(actor)
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        try:
+            if not self._actor:
+                node = self._remote.node
+                self._actor = actor_on(
+                    own_node() if node is None else find_node(node), Session, self._remote
+                )
+            return ray.get(getattr(self._actor, method).remote(*arguments))
+        except RayTaskError as error:
+            if isinstance(error.cause, InputError | MachineError):
+                raise error.cause from None
+            raise MachineError(f"its actor failed: {error.cause!r}") from None
+        except RayError:
+            self._actor = None
+            raise MachineError("its actor died") from None

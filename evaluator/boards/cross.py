@@ -1,0 +1,78 @@
+"""Compile for a board: its triple, its processor, a sysroot and a linker."""
+
+import platform
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import InputError
+from ..llvm.install import install_packages
+from ..llvm.toolchain import Toolchain
+from ..running.counters import CORES
+from .facts import Kind, version_of
+
+# That of Pi OS from 2019. A board with an older C library, or another, gets static programs.
+_GLIBC = 2, 28
+_CONDA = {"aarch64": "linux-aarch64", "x86_64": "linux-64"}
+# The triple, and the Debian package that has its C library.
+_DEBIAN = {
+    "armhf": ("arm-linux-gnueabihf", "crossbuild-essential-armhf"),
+    "aarch64": ("aarch64-linux-gnu", "crossbuild-essential-arm64"),
+    "x86_64": ("x86_64-linux-gnu", "crossbuild-essential-amd64"),
+    "i686": ("i686-linux-gnu", "crossbuild-essential-i386"),
+    "riscv64": ("riscv64-linux-gnu", "crossbuild-essential-riscv64"),
+}
+
+
+def cross_toolchain(
+    host: Toolchain, kind: Kind, glibc: tuple[int, ...], sysroot: Path | None = None
+) -> Toolchain:
+    cpu = [f"-mcpu={kind.cpu}"] if kind.part in CORES else []
+    ours = version_of(platform.libc_ver()[1])
+    if not sysroot and kind.userland == platform.machine() and glibc >= ours:
+        return replace(host, flags=tuple(cpu))
+    if sysroot or kind.userland not in _CONDA:
+        triple, flags = _users(kind, sysroot)
+        static = not glibc or not sysroot  # Debian's cross libraries may be newer than the board's
+    else:
+        triple, prefix = f"{kind.userland}-conda-linux-gnu", conda_sysroot(kind.userland)
+        flags, static = (
+            [f"--sysroot={prefix / triple}/sysroot", *_gcc(prefix, triple)],
+            glibc < _GLIBC,
+        )
+    linker = install_packages("lld", "LLVM's linker", ["lld"]) / "bin" / "ld.lld"
+    link = f"--ld-path={linker}", "-static" if static else "-static-libgcc"
+    own_config = ["--no-default-config"] * (host.major >= 16)
+    return replace(
+        host,
+        triple=triple,
+        flags=(*own_config, f"--target={triple}", *flags, *cpu),
+        link_flags=link,
+    )
+
+
+def conda_sysroot(userland: str) -> Path:
+    subdir = _CONDA[userland]
+    specs = ["sysroot_{} {}.{}.*".format(subdir, *_GLIBC), f"libgcc-devel_{subdir}"]
+    return install_packages(f"sysroot-{userland}", f"the C library for {userland}", specs)
+
+
+def _users(kind: Kind, sysroot: Path | None) -> tuple[str, list[str]]:
+    triple, package = _DEBIAN[kind.userland]
+    root = sysroot or Path("/")
+    if not (gcc := _gcc(root / "usr", triple)):
+        lack = (
+            f"{sysroot} has no libgcc for {triple}"
+            if sysroot
+            else f"conda-forge has no C library for {kind.userland}"
+        )
+        raise InputError(
+            f"{lack}. On Debian or Ubuntu, install the package {package}. Or give --sysroot a copy "
+            "of the board's /usr and /lib, with libc6-dev and gcc installed."
+        )
+    return triple, [f"--sysroot={root}", *gcc]
+
+
+def _gcc(prefix: Path, triple: str) -> list[str]:
+    """Where the start-up files and libgcc are."""
+    found = sorted(prefix.glob(f"lib/gcc*/{triple}/*/crtbegin.o"))
+    return [f"--gcc-toolchain={prefix}"] if found else []

@@ -1,0 +1,83 @@
+"""Shell commands on a board. What the user typed goes to ssh as an argument, or to the runner."""
+
+import re
+import shlex
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..errors import InputError, MachineError
+
+NODE = "ray:"
+_SECONDS = 60
+# Nobody could answer a prompt. All else, host keys above all, is as the user has it.
+_SSH = "-T -o BatchMode=yes -o ConnectTimeout=10 -o ServerAliveInterval=5 -o RemoteCommand=none"
+_REFUSALS = {
+    "HOST IDENTIFICATION HAS CHANGED|Host key for .* has changed": (
+        "its host key has changed. If it was flashed anew, forget the old key with ssh-keygen -R, "
+        "and check the new one with: {ssh}"
+    ),
+    "Host key verification failed": "its host key is not known. Check and accept it with: {ssh}",
+    "Permission denied": "it takes no key of yours. Give it one with: ssh-copy-id {name}",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Remote:
+    """`name` is an ssh destination, or ray:NODE for the machine that its actor runs on.
+
+    `environment` is the user's own, which an actor does not have.
+    """
+
+    name: str
+    ssh_config: str | None = None
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[\w\[][\w@%+.:/\[\]-]*", self.name):
+            raise InputError(f"'{self.name}' is not a board: write HOST or USER@HOST, as for ssh")
+
+    @property
+    def node(self) -> str | None:
+        return self.name.removeprefix(NODE) if self.name.startswith(NODE) else None
+
+    def command(self, script: str) -> list[str]:
+        if self.node is not None:
+            return ["sh", "-c", script]
+        # The login shell may be any, so it gets one quoted line.
+        return [*self._ssh(*_SSH.split(), "--"), shlex.join(["sh", "-c", script])]
+
+    def typed(self, script: str = "") -> str:
+        """The command that the user would type."""
+        return (
+            script
+            if self.node is not None
+            else shlex.join([*self._ssh(), *[script] * bool(script)])
+        )
+
+    def call(self, script: str, given: bytes = b"") -> str:
+        """Raises InputError if it turns us away, and MachineError if it is out of reach."""
+        try:
+            done = subprocess.run(
+                self.command(script),
+                input=given,
+                capture_output=True,
+                timeout=_SECONDS,
+                env=self.environment or None,
+                start_new_session=True,
+                check=False,
+            )
+        except FileNotFoundError:
+            raise InputError("boards need ssh: install OpenSSH's client (openssh-client)") from None
+        except subprocess.TimeoutExpired:
+            raise MachineError(f"no answer for {_SECONDS} s") from None
+        said = done.stderr.decode(errors="replace").strip()
+        for pattern, problem in _REFUSALS.items() if done.returncode == 255 else ():
+            if re.search(pattern, said):
+                raise InputError(problem.format(ssh=self.typed(), name=self.name))
+        if done.returncode:
+            raise MachineError(said.rpartition("\n")[2] or f"exit status {done.returncode}")
+        return done.stdout.decode(errors="replace")
+
+    def _ssh(self, *options: str) -> list[str]:
+        return ["ssh", *(["-F", self.ssh_config] if self.ssh_config else []), *options, self.name]

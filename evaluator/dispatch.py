@@ -1,0 +1,85 @@
+"""Evaluate on boards: each new binary goes to one as soon as it is linked."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ..graphs import Candidate
+from .builder import Binary, Builder
+from .outcome import Failure, Outcome
+from .running.target import Target
+from .workbench import Workbench
+
+if TYPE_CHECKING:
+    from .boards.fleet import Fleet
+
+
+class Dispatch:
+    """`seen` has the outcomes by code, and `remember` adds to it."""
+
+    def __init__(
+        self,
+        bench: Workbench,
+        fleet: "Fleet",
+        builder: Builder,
+        seen: Mapping[str | None, Outcome],
+        remember: Callable[[Iterable[Outcome]], None],
+        measure: Callable[[Binary, Target], Outcome],
+    ) -> None:
+        self._bench, self._fleet, self._builder = bench, fleet, builder
+        self._seen, self._remember, self._measure = seen, remember, measure
+        self._compiling: set[Future[str | Failure]] = set()
+        self._measuring: dict[str, Future[Outcome]] = {}
+        self._lock = threading.Lock()
+
+    def start(
+        self, candidates: Sequence[Candidate], meanwhile: Callable[[], None] | None
+    ) -> Iterator[Outcome]:
+        builds = self._bench.start(self._build, candidates)
+        self._compiling.update(builds)
+        return (self._outcome(build, meanwhile) for build in builds)
+
+    def abandon(self) -> None:
+        for build in [build for build in self._compiling if not build.cancel()]:
+            build.exception()  # waits
+        for measuring in self._measuring.values():
+            self._fleet.cancel(measuring)
+        self._compiling.clear()
+        self._measuring.clear()
+
+    def _build(self, candidate: Candidate) -> str:
+        code, outcome = self._builder.compile(candidate), Future[Outcome]()
+        with self._lock:
+            if code.identity in self._seen or code.identity in self._measuring:
+                return code.identity
+            self._measuring[code.identity] = outcome
+        try:
+            binary = self._builder.link(code)
+        except Failure as failure:
+            outcome.set_result(failure.outcome(code.identity))
+        except Exception as error:  # an earlier candidate with this code may be waiting
+            outcome.set_exception(error)
+        else:
+            outcome.add_done_callback(lambda _: binary.path.unlink(missing_ok=True))
+            self._fleet.submit(partial(self._measure, binary), outcome, twice=True)
+        return code.identity
+
+    def _outcome(
+        self, build: Future[str | Failure], meanwhile: Callable[[], None] | None
+    ) -> Outcome:
+        """Taken in order, so that which one is the duplicate does not depend on the boards."""
+        with self._bench.quiet.busy():
+            code = build.result()
+        self._compiling.discard(build)
+        if isinstance(code, Failure):
+            return code.outcome()
+        if code in self._seen:
+            return replace(self._seen[code], duplicate=True)
+        outcome = self._fleet.result(self._measuring[code], meanwhile)
+        with self._lock:
+            self._remember([outcome])
+            del self._measuring[code]
+        return outcome

@@ -1,0 +1,79 @@
+"""The `boards` commands."""
+
+import shlex
+import signal
+import textwrap
+from contextlib import closing, suppress
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from ..mistakes import SettingError
+from ..settings import Placing
+from . import options as flags
+from .output import print_json
+
+
+def check(
+    boards: Annotated[list[str], Argument(metavar="HOST...", help="As for ssh.")],
+    ssh_config: flags.SshConfig = None,
+    sysroot: flags.Sysroot = None,
+    llvm: flags.Llvm = None,
+    json: flags.Json = False,
+) -> None:
+    """Report on each board, and say how to mend what is amiss."""
+    from ...evaluator.boards.checking import check_board
+    from ...evaluator.llvm.toolchain import find_toolchain
+    from ..benches import rig_for
+
+    rig = rig_for(Placing.read({"boards": boards, "ssh_config": ssh_config, "sysroot": sysroot}))
+    remotes, host, reports = rig.remotes(), find_toolchain(llvm), []
+    for remote in remotes:
+        checks = list(check_board(remote, host, rig.sysroot))
+        usable = all(each.state != "missing" for each in checks)
+        reports.append({"board": remote.name, "ok": usable, "checks": list(map(asdict, checks))})
+        if not json:
+            print(remote.name)
+            for each in checks:
+                print(f"  {each.state:8} {each.name:14} {each.found}")
+                print(textwrap.indent(f"{each.advice}\n", " " * 26) if each.advice else "", end="")
+    if json:
+        print_json({"boards": reports})
+    raise Exit(0 if all(report["ok"] for report in reports) else 1)
+
+
+def emulate(
+    count: Annotated[int, Argument(metavar="N", min=1, max=64, help="How many boards.")],
+    model: Annotated[str, Option(metavar="3|4|5", help="Which Raspberry Pi.")] = "3",
+    json: flags.Json = False,
+) -> None:
+    """Run emulated boards on this machine until Ctrl-C. Their timings mean nothing."""
+    from ...evaluator.boards.emulation import MODELS, Emulation
+
+    if model not in MODELS:
+        raise SettingError(["model"], f"takes {', '.join(MODELS)}, not '{model}'")
+    with (
+        TemporaryDirectory(prefix="boards-") as folder,
+        closing(Emulation(Path(folder))) as emulation,
+    ):
+        names = [f"emulated{number}" for number in range(1, count + 1)]
+        for name in names:
+            emulation.add(name, model)
+        config = shlex.join(["--ssh-config", str(emulation.config)])
+        if json:
+            print_json({"boards": names, "ssh_config": str(emulation.config), "emulated": True})
+        else:
+            print("These boards are emulated: their timings say nothing about a real one.")
+            print("In another terminal, try:\n")
+            print(f"  phasewright boards check {config} {names[0]}")
+            print(
+                f"  phasewright tune gemm --dataset mini {config} --board", " --board ".join(names)
+            )
+            print("\nCtrl-C ends them.")
+        print(end="", flush=True)
+        with suppress(KeyboardInterrupt):
+            while True:
+                signal.pause()
