@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ..graphs import Candidate
+from .boards.fleet import Fleet
 from .builder import Binary, Builder
 from .outcome import Failure, Outcome
 from .running.target import Target
 from .workbench import Workbench
-
-if TYPE_CHECKING:
-    from .boards.fleet import Fleet
 
 
 class Dispatch:
@@ -23,7 +20,7 @@ class Dispatch:
     def __init__(
         self,
         bench: Workbench,
-        fleet: "Fleet",
+        fleet: Fleet,
         builder: Builder,
         seen: Mapping[str | None, Outcome],
         remember: Callable[[Iterable[Outcome]], None],

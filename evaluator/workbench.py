@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Self, TypeVar
 
+from .boards.fleet import Fleet
+from .boards.spreading import Spread
 from .llvm.toolchain import Toolchain
 from .llvm.workers import Workers
 from .outcome import Failure
@@ -16,10 +18,6 @@ from .quiet import QuietLock
 from .running.method import Method
 from .running.target import LocalTarget, Target
 from .tools import Tools
-
-if TYPE_CHECKING:  # they import Ray
-    from .boards.fleet import Fleet
-    from .boards.spreading import Spread
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
@@ -40,8 +38,8 @@ class Workbench:
         toolchain: Toolchain,
         jobs: int | None = None,
         method: Method | None = None,
-        fleet: "Fleet | None" = None,
-        spread: "Spread | None" = None,
+        fleet: Fleet | None = None,
+        spread: Spread | None = None,
         host: Toolchain | None = None,
     ) -> None:
         self.toolchain = toolchain

@@ -6,13 +6,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import psutil
 import pytest
 from hypothesis import settings
 
+from phasewright.evaluator.boards.emulation import Emulation
 from phasewright.evaluator.llvm.catalogue import load_catalogue
 from phasewright.evaluator.llvm.toolchain import find_toolchain
 from phasewright.evaluator.program import Program
@@ -105,6 +106,40 @@ def eventually():
         return value
 
     return wait
+
+
+class Lab(Emulation):
+    """Boards that can be switched off, and looked into."""
+
+    def processes(self, name):
+        """What runs on it. Each has the board's own folder as its TMPDIR."""
+        own = str(self.boards[name].root / "tmp")
+        found = psutil.process_iter(["environ"])
+        return [p for p in found if (p.info["environ"] or {}).get("TMPDIR") == own]
+
+    def leftovers(self, name):
+        return [*self.processes(name), *(self.boards[name].root / "tmp").iterdir()]
+
+    def pull_the_plug(self, name):
+        board = self.boards[name]
+        everything = [
+            *psutil.Process(board.process.pid).children(recursive=True),
+            *self.processes(name),
+        ]
+        board.process.kill()
+        board.process.wait()
+        for process in everything:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+    def flags(self, *names):
+        return "--ssh-config", self.config, *(f"--board={name}" for name in names or self.boards)
+
+
+@pytest.fixture
+def lab(tmp_path_factory):
+    with closing(Lab(tmp_path_factory.mktemp("lab"))) as lab:
+        yield lab
 
 
 class Cli:

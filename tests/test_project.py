@@ -51,7 +51,7 @@ def test_the_wheel_holds_every_source_and_data_file(tmp_path):
 def test_help_imports_nothing_heavy():
     code = "import sys, phasewright.studies.cli.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"optuna", "scipy", "numpy", "deap", "rattler", "networkx"} & set(loaded)
+    assert not {"optuna", "scipy", "numpy", "deap", "rattler", "networkx", "ray"} & set(loaded)
 
 
 def test_links_in_the_docs_lead_somewhere():

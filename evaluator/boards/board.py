@@ -7,13 +7,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import ray
-from ray.exceptions import RayError, RayTaskError
-
-from ..errors import InputError, MachineError, PhasewrightError
+from ..errors import PhasewrightError
 from ..running.counters import events_of
 from ..running.link import Ran, Run
-from .cluster import actor_on, find_node, own_node
+from .cluster import ActorGone, actor_on, ask, find_node, kill, own_node
 from .facts import Facts
 from .remote import Remote
 from .session import Session
@@ -82,20 +79,16 @@ class Board:
     def kill(self) -> None:
         """From any thread. Its runner's input closes, and so that ends too."""
         if actor := self._actor:
-            ray.kill(actor)
+            kill(actor)
 
     def _call(self, method: str, *arguments: object) -> Any:
+        if not self._actor:
+            node = self._remote.node
+            self._actor = actor_on(
+                own_node() if node is None else find_node(node), Session, self._remote
+            )
         try:
-            if not self._actor:
-                node = self._remote.node
-                self._actor = actor_on(
-                    own_node() if node is None else find_node(node), Session, self._remote
-                )
-            return ray.get(getattr(self._actor, method).remote(*arguments))
-        except RayTaskError as error:
-            if isinstance(error.cause, InputError | MachineError):
-                raise error.cause from None
-            raise MachineError(f"its actor failed: {error.cause!r}") from None
-        except RayError:
+            return ask(self._actor, method, *arguments)
+        except ActorGone:
             self._actor = None
-            raise MachineError("its actor died") from None
+            raise

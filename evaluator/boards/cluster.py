@@ -1,25 +1,40 @@
-"""The one place that starts Ray. Its defaults contact outside addresses, and listen on the LAN."""
+"""The one place that starts Ray, or imports it.
+
+Its defaults contact outside addresses and listen on the LAN, and it reads them when imported.
+"""
 
 import logging
 import os
 import secrets
 import signal
 import site
+import socket
+import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..errors import InputError, MachineError
+from ..cache import cache_folder
+from ..errors import InputError, MachineError, PhasewrightError
 
-_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
-_PRIVATE = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "token"}
-_SMALL: dict[str, Any] = {"num_gpus": 0, "object_store_memory": 80 * 2**20}
+# Without the last, a stray call after the end would start a Ray with its defaults.
+_QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_ENABLE_AUTO_CONNECT": "0",
+}
+_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 # One for the process: Ray keeps the first that it reads.
-_TOKEN = secrets.token_hex(32)
+_TOKEN = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+_SMALL: dict[str, Any] = {"num_gpus": 0, "object_store_memory": 80 * 2**20}
+
+
+class ActorGone(MachineError):
+    """Only a new actor can go on."""
 
 
 @contextmanager
@@ -28,39 +43,68 @@ def ray_started(address: str | None = None, nodes: int = 1) -> Iterator[None]:
 
     More `nodes` than one are for trying out a cluster on one machine.
     """
-    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+    if (imported := sys.modules.get("ray")) and imported.is_initialized():
         yield  # the caller's own
         return
+    if imported and not address and imported._private.ray_constants.ENABLE_RAY_CLUSTER:
+        raise InputError("ray was imported too early to be kept on loopback: import it later")
+    nearby = not address or address.startswith(("127.", "localhost"))
     with ExitStack() as stack:
-        stack.enter_context(
-            _environment(_QUIET | ({} if address else _PRIVATE | {"RAY_AUTH_TOKEN": _TOKEN}))
-        )
-        # Short, since it will hold sockets.
-        folder = (
-            None
-            if address
-            else stack.enter_context(
-                TemporaryDirectory(prefix="ray", dir="/tmp", ignore_cleanup_errors=True)
-            )
-        )
-        with _signals_kept(), _environment(_private_home(folder)):
-            import ray
-
-            if nodes > 1 and not address:
-                address = _local_cluster(nodes, folder, stack)
-            stack.callback(ray.shutdown)
-            where = (
-                {"address": address}
-                if address
-                else {"address": "local", "_temp_dir": folder, "include_dashboard": False, **_SMALL}
-            )
-            try:
-                ray.init(logging_level=logging.ERROR, log_to_driver=False, **where)
-            except Exception as error:  # Ray's errors share no base class
-                if folder:
-                    raise MachineError(f"Ray does not start: {error}") from None
-                raise InputError(f"cannot join the Ray cluster at {address}: {error}") from None
+        stack.enter_context(_environment(_QUIET | (_LOOPBACK if nearby else {})))
+        with _signals_kept():
+            _join(address, stack) if address else _start(nodes, stack)
         yield
+
+
+def _join(address: str, stack: ExitStack) -> None:
+    host, _, port = address.rpartition(":")
+    try:
+        if address != "auto":  # Ray itself would keep trying for minutes
+            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+        _init(stack, address=address)
+    except Exception as error:  # Ray's errors share no base class
+        raise InputError(
+            f"cannot join a Ray cluster at {address}: {str(error).partition(chr(10))[0]}. Give the "
+            "HOST:PORT of its head, from one of its nodes, with its token in RAY_AUTH_TOKEN."
+        ) from None
+
+
+def _start(nodes: int, stack: ExitStack) -> None:
+    stack.enter_context(_environment(_TOKEN))
+    folder = stack.enter_context(_own_folder())
+    # Without this file in its home, Ray asks the clouds' metadata addresses where it is.
+    Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
+    home = {"HOME": folder, "PYTHONUSERBASE": site.getuserbase()}
+    home["PHASEWRIGHT_CACHE"] = str(cache_folder())
+    with _environment(home):
+        try:
+            if nodes > 1:
+                _init(stack, address=_local_cluster(nodes, folder, stack))
+            else:
+                _init(stack, address="local", _temp_dir=folder, include_dashboard=False, **_SMALL)
+        except Exception as error:
+            raise MachineError(f"Ray does not start: {error}") from None
+
+
+def _init(stack: ExitStack, **settings: Any) -> None:
+    import ray
+
+    stack.callback(ray.shutdown)
+    ray.init(logging_level=logging.ERROR, log_to_driver=False, **settings)
+
+
+@contextmanager
+def _own_folder() -> Iterator[str]:
+    """A short path, since it holds sockets. A shell deletes it, so a kill does not leave it."""
+    folder = tempfile.mkdtemp(prefix="ray", dir="/tmp")
+    script = 'read -r why; [ "$why" ] || sleep 3; rm -rf "$0"'
+    with subprocess.Popen(
+        ["sh", "-c", script, folder], stdin=subprocess.PIPE, start_new_session=True
+    ) as janitor:
+        try:
+            yield folder
+        finally:
+            janitor.communicate(b"done\n")
 
 
 def live_nodes() -> list[dict[str, Any]]:
@@ -102,7 +146,29 @@ def actor_on(node: str, kind: type, *arguments: object) -> Any:
     return actor.options(num_cpus=0, scheduling_strategy=there).remote(*arguments)
 
 
-def _local_cluster(nodes: int, folder: str | None, stack: ExitStack) -> str:
+def ask(actor: Any, method: str, *arguments: object) -> Any:
+    """Raises our own errors as they were raised, and `ActorGone` for Ray's."""
+    import ray
+    from ray.exceptions import RayError, RayTaskError
+
+    try:
+        return ray.get(getattr(actor, method).remote(*arguments))
+    except RayTaskError as error:
+        if isinstance(error.cause, PhasewrightError):
+            raise error.cause from None
+        raise MachineError(f"its actor failed: {error.cause!r}") from None
+    except RayError as error:
+        missing = "No module named 'phasewright'" in str(error)
+        raise ActorGone("it lacks Phasewright" if missing else "its actor died") from None
+
+
+def kill(actor: Any) -> None:
+    import ray
+
+    ray.kill(actor)
+
+
+def _local_cluster(nodes: int, folder: str, stack: ExitStack) -> str:
     from ray.cluster_utils import Cluster
 
     cluster = Cluster()
@@ -111,15 +177,6 @@ def _local_cluster(nodes: int, folder: str | None, stack: ExitStack) -> str:
     for _ in range(nodes - 1):
         cluster.add_node(num_cpus=1, **_SMALL)
     return str(cluster.address)
-
-
-def _private_home(folder: str | None) -> dict[str, str]:
-    """Without this file in its home, Ray asks the clouds' metadata addresses where it is."""
-    if not folder:
-        return {}
-    Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
-    # Packages that were installed with --user must still be found.
-    return {"HOME": folder, "PYTHONUSERBASE": site.getuserbase()}
 
 
 @contextmanager

@@ -87,6 +87,10 @@ class Fleet:
             if meanwhile:
                 meanwhile()
 
+    def cancel(self, future: Future[Any]) -> None:
+        with self._changed:
+            future.cancel()
+
     def close(self) -> None:
         with self._changed:
             self._closed = True
@@ -216,7 +220,3 @@ class Fleet:
                 job.future.set_exception(MachineError(f"the boards keep failing: {trouble}"))
             self._waiting.appendleft(job)
             self._changed.notify_all()
-
-    def cancel(self, future: Future[Any]) -> None:
-        with self._changed:
-            future.cancel()

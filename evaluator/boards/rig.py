@@ -13,10 +13,13 @@ from ..llvm.toolchain import Toolchain
 from ..running.method import Method
 from ..running.target import build_runner
 from ..workbench import Workbench
+from .board import Board
 from .cluster import find_node, ray_started
 from .cross import cross_toolchain
 from .facts import Facts, Kind, probe
+from .fleet import Fleet
 from .remote import Remote
+from .spreading import Spread
 
 log = logging.getLogger(__name__)
 
@@ -56,9 +59,6 @@ def open_bench(
             stack.enter_context(ray_started(rig.ray))
         toolchain, fleet, spread = host, None, None
         if remotes:
-            from .board import Board
-            from .fleet import Fleet
-
             boards = {remote.name: Board(remote, timed) for remote in remotes}
             found |= {name: board.probe() for name, board in boards.items() if name not in found}
             facts = min(_usable(found, final=True), key=lambda each: each.glibc)
@@ -67,8 +67,6 @@ def open_bench(
             fleet = Fleet(list(boards.values()), facts, runner, method.governor, rig.wait)
             stack.enter_context(closing(fleet))
         if rig.ray:
-            from .spreading import Spread
-
             measuring = [find_node(remote.node) for remote in remotes if remote.node is not None]
             spread = stack.enter_context(closing(Spread(host.version, measuring)))
         yield stack.enter_context(Workbench(toolchain, jobs, method, fleet, spread, host))

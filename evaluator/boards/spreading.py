@@ -5,15 +5,12 @@ import threading
 from collections.abc import Collection
 from typing import Any
 
-import ray
-from ray.exceptions import RayError
-
 from ..errors import PhasewrightError
 from ..llvm.toolchain import find_toolchain
 from ..llvm.workers import Unsupported, Workers
 from ..outcome import Failure
 from ..tools import Caps, Tools
-from .cluster import actor_on, live_nodes, own_node
+from .cluster import actor_on, ask, kill, live_nodes, own_node
 
 log = logging.getLogger(__name__)
 
@@ -30,10 +27,10 @@ class NodeCompiler:
             if not self._workers:
                 toolchain = find_toolchain(self._version)
                 if toolchain.version != self._version:
-                    return PhasewrightError(f"it has LLVM {toolchain.version}, not {self._version}")
+                    raise PhasewrightError(f"it has LLVM {toolchain.version}, not {self._version}")
                 self._workers = Workers(toolchain.library, Tools())
             return self._workers.call(action, caps, *arguments)
-        except (Failure, Unsupported, PhasewrightError) as error:
+        except (Failure, Unsupported) as error:
             return error
 
 
@@ -59,11 +56,9 @@ class Spread:
                 return None
             node, actor = taken = self._free.pop()
         try:
-            answer: Any = ray.get(actor.call.remote(action, caps, *arguments))
-        except RayError as error:
-            answer = PhasewrightError(str(error).strip().rpartition("\n")[2])
-        if isinstance(answer, PhasewrightError):
-            log.warning("Node %s compiles no more: %s", node, answer)
+            answer: Any = ask(actor, "call", action, caps, *arguments)
+        except PhasewrightError as error:
+            log.warning("Node %s compiles no more: %s", node, error)
             return None
         with self._lock:
             self._free.append(taken)
@@ -74,6 +69,6 @@ class Spread:
 
     def close(self) -> None:
         for _, actor in self._actors:
-            ray.kill(actor)
+            kill(actor)
         if self.steps:
             log.info("Other nodes did %d steps of compiling", self.steps)

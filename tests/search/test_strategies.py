@@ -14,7 +14,7 @@ from phasewright.graphs import Candidate, PhaseGraph, PhaseOrder
 from phasewright.operators import Rules, SearchSpace
 from phasewright.search import Feedback, Task, proposer, tpe
 from phasewright.search.registry import BUILT_IN
-from phasewright.search.resuming import catch_up
+from phasewright.search.schedule import Schedule
 
 from hill_climb import HillClimb
 from spaces import obeys, spaces
@@ -66,12 +66,18 @@ def judged(proposals, score=cost):
     return [Feedback(p, score(p.candidate), str(p.candidate.order)) for p in proposals]
 
 
-def run(strategy, trials=48, score=cost):
-    batches = []
-    while sum(map(len, batches)) < trials and (proposals := strategy.ask(8)):
-        assert len(proposals) <= 8
-        batches.append(judged(proposals, score))
-        strategy.tell(batches[-1])
+def run(strategy, trials=48, score=cost, outstanding=0, stored=()):
+    """The feedback of each batch, as a study would store it."""
+    schedule, batches = Schedule(strategy, 8, outstanding), [list(batch) for batch in stored]
+    schedule.catch_up(stored)
+    while sum(map(len, batches)) < trials:
+        assert all(len(batch.proposals) <= 8 for batch in iter(schedule.ask, None))
+        if not schedule.untold:
+            break
+        oldest = schedule.untold[0]
+        oldest.feedback += judged(oldest.left, score)
+        batches[oldest.number : oldest.number + 1] = [oldest.feedback]
+        schedule.tell()
     return batches
 
 
@@ -112,28 +118,26 @@ def test_it_carries_on_when_everything_fails(make):
     assert proposed >= (len(SEEDS) if make is BUILT_IN["standard"] else 48)
 
 
-@pytest.mark.parametrize("stored", [1, 2, 8, 21, 40])
-def test_it_resumes_exactly_from_any_trial(make, stored, caplog):
-    whole, kept = run(make(TASK)), []
-    for batch in whole:
-        if part := batch[: stored - sum(map(len, kept))]:
-            kept.append(part)
-    strategy = make(TASK)
-    told, left = catch_up(strategy, kept, 8)
-    if left:
-        kept[-1] = told + judged(left)
-        strategy.tell(kept[-1])
-    assert kept + run(strategy, 48 - sum(map(len, kept))) == whole
+@pytest.mark.parametrize("outstanding", [0, 24])
+def test_it_resumes_exactly_from_any_trial(make, outstanding, caplog):
+    whole = run(make(TASK), outstanding=outstanding)
+    assert len({p.id for p in proposals_of(whole)}) == len(proposals_of(whole))
+    for stored in (2, 8, 21, 40):
+        kept = []
+        for batch in whole:
+            if part := batch[: stored - sum(map(len, kept))]:
+                kept.append(part)
+        assert run(make(TASK), outstanding=outstanding, stored=kept) == whole
     assert not caplog.records
 
 
 def test_stored_trials_that_it_would_not_propose_are_told_all_the_same(make, caplog):
     foreign = run(make(replace(TASK, seed=8)), trials=24)
-    strategy = make(TASK)
-    assert catch_up(strategy, foreign, 8) == ([], [])
+    resumed = run(make(TASK), stored=foreign)
+    assert resumed[: len(foreign)] == foreign
     if make is not BUILT_IN["standard"]:
         assert "will not go on as it would have" in caplog.text
-        assert run(strategy, trials=8)
+        assert len(resumed) > len(foreign)
 
 
 @pytest.mark.parametrize("name", OURS)

@@ -11,14 +11,16 @@ from scipy.stats import quantile_test
 
 from phasewright.evaluator.outcome import Failure, Status
 from phasewright.evaluator.running.confirm import CONFIDENCE, confirm, median_interval
+from phasewright.evaluator.running.method import Method
 from phasewright.evaluator.running.race import race
 
 
 class Stopwatch:
     """A file's name is its time, on a machine whose speed changes from one heat to the next."""
 
-    def __init__(self):
+    def __init__(self, repeats=None):
         self.heats = []
+        self.method = Method(repeats)
 
     def sample(self, paths, turn):
         self.heats.append([path.name for path in paths])
@@ -35,6 +37,11 @@ def test_a_race_interleaves_the_baseline_and_drops_losers_early():
     assert entrants[3].failure
     assert all(heat[1] == "1" or heat == ["1", "0.8"] for heat in watch.heats)
     assert {tuple(heat) for heat in watch.heats} >= {("1", "0.8"), ("0.8", "1")}
+
+
+def test_with_repeats_even_a_loser_gets_them_all():
+    entrants = race(Stopwatch(repeats=10), Path("1"), [Path("0.8"), Path("3")], 3, best=0.8)
+    assert [len(entrant.samples) for entrant in entrants] == [10, 10]
 
 
 @pytest.mark.parametrize("size", [8, 10, 40, 59])

@@ -1,0 +1,112 @@
+"""Who gets which job. The boards here only do as they are told; tests/studies has real ones."""
+
+import threading
+from concurrent.futures import Future
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from phasewright.evaluator.boards import fleet as fleets
+from phasewright.evaluator.boards.fleet import Fleet
+from phasewright.evaluator.boards.session import Throttled
+from phasewright.evaluator.errors import InputError, MachineError
+
+FACTS = SimpleNamespace(kind="pi")
+
+
+class Puppet:
+    def __init__(self, name, kind="pi"):
+        self.name, self.kind, self.trouble = name, kind, None
+
+    def probe(self):
+        self.check_cool()
+        return self
+
+    def check_cool(self):
+        if self.trouble:
+            raise self.trouble
+
+    def open(self, *_): ...
+    def disconnect(self): ...
+    def kill(self): ...
+
+
+@pytest.fixture(autouse=True)
+def brisk(monkeypatch):
+    for name in ("_RETRY_SECONDS", "_COOLING_SECONDS", "_POLL_SECONDS", "_LEAST_STRAGGLING"):
+        monkeypatch.setattr(fleets, name, 0.01)
+
+
+def fleet_of(*boards, wait=60):
+    return closing(Fleet(boards, FACTS, b"", None, wait))
+
+
+def do(fleet, work, count=1):
+    futures = [Future() for _ in range(count)]
+    for future in futures:
+        fleet.submit(work, future, twice=True)
+    return [fleet.result(future) for future in futures]
+
+
+def name_of(board):
+    board.check_cool()
+    return board.name
+
+
+def test_all_boards_work_at_once():
+    together = threading.Barrier(3, timeout=60)
+    with fleet_of(*map(Puppet, "abc")) as fleet:
+        assert sorted(do(fleet, lambda board: (together.wait(), board.name)[1], 3)) == list("abc")
+
+
+def test_a_board_that_dawdles_holds_nothing_up():
+    stuck, released = threading.Event(), threading.Event()
+
+    def work(board):
+        if board.name == "slow":
+            stuck.set()
+            released.wait()
+        return stuck.wait() and board.name
+
+    with fleet_of(Puppet("slow"), Puppet("quick")) as fleet:
+        assert do(fleet, work, 10) == ["quick"] * 10
+        released.set()
+
+
+@pytest.mark.parametrize(
+    ("trouble", "state"), [(MachineError("gone"), "lost"), (Throttled("too hot"), "cooling")]
+)
+def test_work_waits_for_the_only_board_and_is_done_again(trouble, state, eventually):
+    board, future = Puppet("a"), Future()
+    with fleet_of(board) as fleet:
+        assert do(fleet, name_of) == ["a"]
+        board.trouble = trouble
+        fleet.submit(name_of, future)
+        eventually(lambda: fleet.states == {"a": state})
+        assert not future.done()
+        board.trouble = None
+        assert fleet.result(future) == "a"
+
+
+def test_it_gives_up_when_all_stay_away_or_a_job_fells_every_board():
+    def poison(_):
+        raise MachineError("it crashed")
+
+    board = Puppet("a")
+    with fleet_of(board) as fleet, pytest.raises(MachineError, match="keep failing: it crashed"):
+        do(fleet, poison)
+    board.trouble = MachineError("no route")
+    with fleet_of(board, wait=0.1) as fleet, pytest.raises(MachineError, match="a: no route"):
+        do(fleet, name_of)
+
+
+def test_a_board_of_another_model_never_gets_work(eventually):
+    late = Puppet("late", kind="toaster")
+    late.trouble = MachineError("no route")
+    with fleet_of(Puppet("a"), late) as fleet:
+        eventually(lambda: fleet.states["late"] == "lost")
+        late.trouble = None
+        assert set(do(fleet, name_of, 50)) == {"a"}
+    with fleet_of(late) as fleet, pytest.raises(InputError, match="late is a toaster"):
+        do(fleet, name_of)

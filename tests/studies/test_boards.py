@@ -1,0 +1,199 @@
+"""Whole studies on boards: real sshd, real Ray, and aarch64 programs under QEMU."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from phasewright.studies import load, tune
+
+SIZE = "--objective", "size", "--dataset", "mini"
+GOVERNOR = "sys/devices/system/cpu/cpufreq/policy0/scaling_governor"
+
+
+def until(process, text):
+    for line in process.stderr:
+        if text in line:
+            return line
+    pytest.fail(f"it ended without saying {text!r}")
+
+
+def actors(process):
+    found = []
+    for child in psutil.Process(process.pid).children(recursive=True):
+        with suppress(psutil.Error):
+            found += [child] * "".join(child.cmdline()).startswith("ray::Session")
+    return found
+
+
+def test_three_boards_finish_several_kernels_through_failures(
+    cli, here, lab, count_trials, eventually
+):
+    for name in ("pi1", "pi2", "pi3"):
+        lab.add(name)
+    words = "atax", "gemm", "--dataset", "mini", "--trials", 64, "--name", "s", "--repeats", 2
+    process = cli.start("tune", *words, "--governor", "performance", *lab.flags())
+    eventually(lambda: count_trials("s", "phasewright.db"))
+    lab.pull_the_plug("pi2")
+    until(process, "pi2 is lost")
+    lab.boards["pi2"].start()
+    until(process, "pi2 is back")
+    for actor in actors(process):
+        actor.kill()
+    stdout, stderr = process.communicate()
+    assert process.returncode == 0, stderr
+    assert "its actor died" in stderr
+    assert "These timings say nothing about a real board" in stdout
+    study = load("s")
+    trials, run = study.trials, study.trials[~study.trials.duplicate]
+    assert list(trials.groupby("program").size()) == [64, 64]
+    assert set(trials.status) == {"ok"}
+    assert set(run[run.program == "gemm"].board) == set(lab.boards)
+    assert trials.emulated.all() and study.results.emulated.all()
+    assert "emulated Raspberry Pi 3" in cli("list").stdout
+    for name in ("pi1", "pi3"):
+        eventually(lambda name=name: not lab.leftovers(name))
+        assert (lab.boards[name].root / GOVERNOR).read_text() == "ondemand\n"
+    lab.close()
+    cli("build", "s", "--program", "gemm", "-o", "gemm")
+    assert (here / "gemm").read_bytes()[18] == 183  # aarch64
+
+
+def test_however_it_stops_nothing_is_left_and_it_resumes_exactly(
+    cli, here, lab, count_trials, eventually
+):
+    """Its boards are this machine, so a study without boards must give the same trials."""
+    for name in ("one", "two"):
+        lab.add(name, model=None)
+
+    def under_way(*words):
+        before, process = count_trials("s", "phasewright.db"), cli.start(*words, "--trials", 9999)
+        eventually(lambda: count_trials("s", "phasewright.db") > before)
+        return process
+
+    def all_is_quiet():
+        return not (cli.leftovers() or lab.leftovers("one") or lab.leftovers("two"))
+
+    process = under_way("tune", "atax", *SIZE, "--name", "s", *lab.flags())
+    [folder] = {
+        word.split("/session_")[0].rpartition("=")[2]
+        for child in psutil.Process(process.pid).children()
+        for word in child.cmdline()
+        if word.startswith("--session_dir=")
+    }
+    process.kill()
+    process.communicate()
+    eventually(lambda: all_is_quiet() and not Path(folder).exists())
+
+    process = under_way("resume", "s", "--board", "two")
+    os.killpg(process.pid, signal.SIGINT)
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+    eventually(all_is_quiet)
+
+    process = under_way("resume", "s", "--board-wait", "1s")
+    lab.pull_the_plug("two")
+    stderr = process.communicate()[1]
+    assert process.returncode == 1
+    assert "Waiting up to 1 s" in stderr
+    assert "To carry on: phasewright resume s" in stderr
+    assert "no board answers" in cli("resume", "s", status=1).stderr
+
+    study = load("s")
+    same = {"outstanding": study.settings["outstanding"], "trials": len(study.trials)}
+    local = tune("atax", objective="size", dataset="mini", **same).trials
+    columns = ["phases", "status", "size", "duplicate"]
+    assert study.trials[columns].equals(local[columns])
+
+
+CLUSTER = """
+import json, os, sys
+from phasewright.evaluator.boards.cluster import live_nodes, own_node, ray_started
+
+with ray_started(nodes=2):
+    import ray
+    [other] = [node["NodeID"] for node in live_nodes() if node["NodeID"] != own_node()]
+    token = {key: value for key, value in os.environ.items() if key.startswith("RAY_AUTH")}
+    print(json.dumps([ray.get_runtime_context().gcs_address, other, token]), flush=True)
+    sys.stdin.read()
+"""
+# The driver alone sees its sources and its scratch folder.
+PRIVATE = 'mount -t tmpfs own "$TMPDIR" && cp prog.c "$TMPDIR/own.c" && exec "$@" "$TMPDIR/own.c"'
+
+
+def test_a_cluster_of_two_nodes_compiles_and_measures(cli, program):
+    program('for (int i = 0; i < argc * 9; i++) printf("%d", i * i);')
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", CLUSTER], **pipes) as cluster:
+        address, other, token = json.loads(cluster.stdout.readline())
+        words = "tune", "--objective", "size", "--trials", 16, "--llvm", 22, "--json"
+        local = json.loads(cli(*words, "prog.c").stdout)["results"][0]
+        stranger = token | {"RAY_AUTH_TOKEN": "0" * 64}
+        cli.wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", PRIVATE, "sh"]
+        assert "cannot join" in cli(*words, "--ray", address, status=2, **stranger).stderr
+        spread = cli(*words, "--ray", address, **token)
+        assert "Other nodes did" in spread.stderr
+        measured = cli(*words, "--ray", address, "--board", f"ray:{other[:8]}", **token)
+        assert "Other nodes did" not in measured.stderr
+    for ran in (spread, measured):
+        assert json.loads(ran.stdout)["results"][0]["metrics"]["size"] == local["metrics"]["size"]
+    trials = load("own-2", storage=cli.folder / "phasewright.db").trials
+    assert set(trials.board) == {f"ray:{other[:8]}"}
+
+
+def test_a_wrong_host_key_or_another_model_is_refused_before_any_work(cli, lab):
+    for name, model in (("a", "3"), ("b", "4"), ("c", "3")):
+        lab.add(name, model)
+    said = cli("tune", "gemm", *lab.flags(), status=2).stderr
+    assert "Model B Plus (cortex-a53, aarch64): --board a --board c" in said
+    assert "Pi 4 Model B (cortex-a72, aarch64): --board b" in said
+    known = lab.folder / "known_hosts"
+    known.write_text(known.read_text().replace("a ssh", "x ssh").replace("b ssh", "a ssh"))
+    said = cli("tune", "gemm", *lab.flags("a", "c"), status=2).stderr
+    assert "board a: its host key has changed" in said
+    assert list(cli.folder.iterdir()) == []
+
+
+def test_check_reports_each_board_and_how_to_mend_it(cli, lab):
+    (lab.add("pi", "5").root / "throttled").write_text("throttled=0x50000")
+    lab.add("pc", model=None)
+    lab.add("off").stop()
+    report = cli.json("boards", "check", *lab.boards, "--ssh-config", lab.config, status=1)
+    pi, pc, off = ({c["name"]: c for c in board["checks"]} for board in report["boards"])
+    assert [board["ok"] for board in report["boards"]] == [True, True, False]
+    assert "emulated Raspberry Pi 5 Model B (cortex-a76" in pi["model"]["found"]
+    assert "--governor performance" in pi["governor"]["advice"]
+    assert "since it started: under-voltage, throttled" in pi["throttling"]["found"]
+    assert "(emulated)" in pi["timing noise"]["found"]
+    assert "page-faults" in pi["counters"]["found"].partition("missing")[2]
+    assert "page-faults" in pc["counters"]["found"].partition("missing")[0]
+    assert "refused" in off["connection"]["found"]
+
+
+def test_users_can_emulate_boards_and_evaluate_an_order_there(cli, eventually):
+    process = cli.start("boards", "emulate", 1, "--model", 4)
+    command = next(line for line in process.stdout if "phasewright tune" in line).split()
+    evaluation = cli.start("eval", *command[2:], "--passes", "O2", "--objective", "size", "--json")
+    result = json.loads(evaluation.communicate()[0])
+    assert (result["status"], result["emulated"]) == ("ok", True)
+    assert result["code"] == result["baselines"]["O2"]["code"]
+    assert "-mcpu=cortex-a72" in result["replay"][0]
+    process.terminate()
+    assert process.wait() == 0
+    eventually(lambda: not cli.leftovers())
+
+
+def test_a_counter_can_be_the_objective(cli, here):
+    words = "--objective", "task-clock", "--counters", "page-faults", "--dataset", "mini"
+    said = cli("tune", "atax", *words, "--trials", 16).stdout
+    assert "task-clock  page-faults" in said
+    trials = load("atax").trials
+    assert (trials["task-clock"] > 0).all()
+    assert trials["page-faults"].notna().all()
+    assert trials.time.isna().all()
