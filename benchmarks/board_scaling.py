@@ -3,7 +3,7 @@
     python benchmarks/board_scaling.py [--boards 1,8,32] [--waits 1,0.05]
 
 Each board is an sshd on loopback, and each run waits a fixed time, so that a few cores can stand
-in for many boards. Compiles, links, uploads and Ray are real. A stopped run carries on from its log.
+in for many boards. Compiles, links, uploads and Ray are real. A stopped run resumes from its log.
 """
 
 import argparse

@@ -20,8 +20,8 @@ from .settings import Settings
 
 log = logging.getLogger(__name__)
 
-# Whose settings an order gets when it is made from nothing.
-_BASES = {Objective.TIME: Level.O3, Objective.SIZE: Level.Oz}
+# Whose settings an order gets when it is made from nothing, if not -O3's.
+_BASES = {Objective.SIZE: Level.Oz}
 
 
 def build_space(
@@ -130,7 +130,9 @@ def _excluded(phase: Phase, exclude: PhaseOrder) -> bool:
 
 
 def _bases(settings: Settings, catalogue: Catalogue, seeds: Sequence[Candidate]) -> list[Candidate]:
-    wanted = [catalogue.levels[_BASES[objective]] for objective in settings.objectives]
+    wanted = [
+        catalogue.levels[_BASES.get(objective, Level.O3)] for objective in settings.objectives
+    ]
     if not seeds:
         return [level.with_order(PhaseOrder()) for level in wanted]
     return [level for level in wanted if level in seeds] or list(seeds)

@@ -74,14 +74,14 @@ def _start(nodes: int, stack: ExitStack) -> None:
     folder = stack.enter_context(_own_folder())
     # Without this file in its home, Ray asks the clouds' metadata addresses where it is.
     Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
-    home = {"HOME": folder, "PYTHONUSERBASE": site.getuserbase()}
+    home = {"HOME": folder, "RAY_TMPDIR": folder, "PYTHONUSERBASE": site.getuserbase()}
     home["PHASEWRIGHT_CACHE"] = str(cache_folder())
     with _environment(home):
         try:
             if nodes > 1:
-                _init(stack, address=_local_cluster(nodes, folder, stack))
+                _init(stack, address=_local_cluster(nodes, stack))
             else:
-                _init(stack, address="local", _temp_dir=folder, include_dashboard=False, **_SMALL)
+                _init(stack, address="local", include_dashboard=False, **_SMALL)
         except Exception as error:
             raise MachineError(f"Ray does not start: {error}") from None
 
@@ -168,12 +168,12 @@ def kill(actor: Any) -> None:
     ray.kill(actor)
 
 
-def _local_cluster(nodes: int, folder: str, stack: ExitStack) -> str:
+def _local_cluster(nodes: int, stack: ExitStack) -> str:
     from ray.cluster_utils import Cluster
 
     cluster = Cluster()
     stack.callback(cluster.shutdown)
-    cluster.add_node(num_cpus=1, include_dashboard=False, temp_dir=folder, **_SMALL)
+    cluster.add_node(num_cpus=1, include_dashboard=False, **_SMALL)
     for _ in range(nodes - 1):
         cluster.add_node(num_cpus=1, **_SMALL)
     return str(cluster.address)

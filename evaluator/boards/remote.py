@@ -45,7 +45,7 @@ class Remote:
         if self.node is not None:
             return ["sh", "-c", script]
         # The login shell may be any, so it gets one quoted line.
-        return [*self._ssh(*_SSH.split(), "--"), shlex.join(["sh", "-c", script])]
+        return [*self._ssh(*_SSH.split(), "--"), shlex.join(["exec", "sh", "-c", script])]
 
     def typed(self, script: str = "") -> str:
         """The command that the user would type."""

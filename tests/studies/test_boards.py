@@ -82,7 +82,7 @@ def test_however_it_stops_nothing_is_left_and_it_resumes_exactly(
 
     process = under_way("tune", "atax", *SIZE, "--name", "s", *lab.flags())
     [folder] = {
-        word.split("/session_")[0].rpartition("=")[2]
+        word.split("/ray/session_")[0].rpartition("=")[2]
         for child in psutil.Process(process.pid).children()
         for word in child.cmdline()
         if word.startswith("--session_dir=")
