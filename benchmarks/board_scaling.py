@@ -1,6 +1,6 @@
 """How many boards can this host feed?
 
-    python benchmarks/board_scaling.py [--boards 1,8,32] [--waits 1,0.05]
+    python benchmarks/board_scaling.py [--boards 1,8,32] [--waits 1,0.05] [--strategy random]
 
 Each board is an sshd on loopback, and each run waits a fixed time, so that a few cores can stand
 in for many boards. Compiles, links, uploads and Ray are real. A stopped run resumes from its log.
@@ -13,6 +13,7 @@ from contextlib import closing, suppress
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from phasewright.evaluator.boards.emulation import Emulation
 from phasewright.evaluator.llvm.toolchain import find_toolchain
@@ -28,7 +29,7 @@ class SearchOnly(Watcher):
             raise KeyboardInterrupt
 
 
-def measure(boards: int, wait: float, seconds: float) -> dict[str, float]:
+def measure(strategy: str, boards: int, wait: float, seconds: float) -> dict[str, Any]:
     """Rates once the first compiles are through."""
     with TemporaryDirectory() as name, closing(Emulation(folder := Path(name))) as emulation:
         for number in range(boards):
@@ -39,6 +40,7 @@ def measure(boards: int, wait: float, seconds: float) -> dict[str, float]:
         with suppress(KeyboardInterrupt):
             tune(
                 "gemm",
+                strategy=strategy,
                 objective="size",  # one run for each new binary
                 dataset="mini",
                 ldflags=[str(waiter)],
@@ -64,19 +66,27 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--boards", default="1,8,32")
     parser.add_argument("--waits", default="1,0.05", help="seconds for each run")
+    parser.add_argument("--strategy", default="random", help="this one repeats few binaries")
     parser.add_argument("--seconds", type=float, default=30, help="of each search")
     parser.add_argument("--log", type=Path, default=Path(__file__).parent / "out" / "boards.jsonl")
     arguments = parser.parse_args()
+    strategy = arguments.strategy
     arguments.log.parent.mkdir(exist_ok=True)
     print("| Wait, s | Boards | Binaries/s | Trials/s | Share of linear | Beyond the wait, ms |")
     print("|---|---|---|---|---|---|")
     with arguments.log.open("a+") as log:
         log.seek(0)
-        rows = {(row["wait"], row["boards"]): row for row in map(json.loads, log)}
+        rows = {
+            (row["wait"], row["boards"]): row
+            for row in map(json.loads, log)
+            if row["strategy"] == strategy
+        }
         counts = sorted({1, *map(int, arguments.boards.split(","))})
         for wait, boards in product(map(float, arguments.waits.split(",")), counts):
             if (wait, boards) not in rows:
-                rows[wait, boards] = measure(boards, wait, arguments.seconds)
+                rows[wait, boards] = measure(strategy, boards, wait, arguments.seconds) | {
+                    "strategy": strategy
+                }
                 print(json.dumps(rows[wait, boards]), file=log, flush=True)
             row = rows[wait, boards]
             share = row["binaries"] / (boards * rows[wait, 1]["binaries"])

@@ -89,6 +89,8 @@ def _start(nodes: int, stack: ExitStack) -> None:
 def _init(stack: ExitStack, **settings: Any) -> None:
     import ray
 
+    # Its notices would go to standard output, and we report a lost actor ourselves.
+    ray._private.worker._worker_logs_enabled = False
     stack.callback(ray.shutdown)
     ray.init(logging_level=logging.ERROR, log_to_driver=False, **settings)
 

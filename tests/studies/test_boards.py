@@ -49,6 +49,7 @@ def test_three_boards_finish_several_kernels_through_failures(
     stdout, stderr = process.communicate()
     assert process.returncode == 0, stderr
     assert "its actor died" in stderr
+    assert "raylet" not in stdout + stderr
     assert "These timings say nothing about a real board" in stdout
     study = load("s")
     trials, run = study.trials, study.trials[~study.trials.duplicate]
