@@ -1,8 +1,8 @@
 """How many boards can this host feed?
 
-    python benchmarks/board_scaling.py [--boards 1,8,32] [--waits 1,0.05] [--strategy random]
+    python benchmarks/board_scaling.py [--boards 1,8,32] [--waits 1,0.05] [--search random,size]
 
-Each board is an sshd on loopback, and each run waits a fixed time, so that a few cores can stand
+Each board is an sshd on loopback, and each binary waits a fixed time, so that a few cores can stand
 in for many boards. Compiles, links, uploads and Ray are real. A stopped run resumes from its log.
 """
 
@@ -29,19 +29,22 @@ class SearchOnly(Watcher):
             raise KeyboardInterrupt
 
 
-def measure(strategy: str, boards: int, wait: float, seconds: float) -> dict[str, Any]:
+def measure(search: str, boards: int, wait: float, seconds: float) -> dict[str, Any]:
     """Rates once the first compiles are through."""
+    strategy, objective = search.split(",")
+    runs = 1 if objective == "size" else 2  # a timed binary has the baseline beside it
     with TemporaryDirectory() as name, closing(Emulation(folder := Path(name))) as emulation:
         for number in range(boards):
             emulation.add(f"board{number}", model=None)
         waiter, storage = folder / "wait.o", folder / "studies.db"
         compiling = [find_toolchain().clang, "-c", "-x", "c", "-", "-o", waiter]
-        subprocess.run(compiling, input=WAIT % (wait * 1e6), text=True, check=True)
+        subprocess.run(compiling, input=WAIT % (wait * 1e6 / runs), text=True, check=True)
         with suppress(KeyboardInterrupt):
             tune(
                 "gemm",
                 strategy=strategy,
-                objective="size",  # one run for each new binary
+                objective=objective,
+                repeats=1,
                 dataset="mini",
                 ldflags=[str(waiter)],
                 time=RAMP_SECONDS + seconds,
@@ -65,12 +68,12 @@ def measure(strategy: str, boards: int, wait: float, seconds: float) -> dict[str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--boards", default="1,8,32")
-    parser.add_argument("--waits", default="1,0.05", help="seconds for each run")
-    parser.add_argument("--strategy", default="random", help="this one repeats few binaries")
+    parser.add_argument("--waits", default="1,0.05", help="seconds for each binary")
+    parser.add_argument("--search", default="random,size", help="a strategy and an objective")
     parser.add_argument("--seconds", type=float, default=30, help="of each search")
     parser.add_argument("--log", type=Path, default=Path(__file__).parent / "out" / "boards.jsonl")
     arguments = parser.parse_args()
-    strategy = arguments.strategy
+    search = arguments.search
     arguments.log.parent.mkdir(exist_ok=True)
     print("| Wait, s | Boards | Binaries/s | Trials/s | Share of linear | Beyond the wait, ms |")
     print("|---|---|---|---|---|---|")
@@ -79,13 +82,13 @@ def main() -> None:
         rows = {
             (row["wait"], row["boards"]): row
             for row in map(json.loads, log)
-            if row["strategy"] == strategy
+            if row["search"] == search
         }
         counts = sorted({1, *map(int, arguments.boards.split(","))})
         for wait, boards in product(map(float, arguments.waits.split(",")), counts):
             if (wait, boards) not in rows:
-                rows[wait, boards] = measure(strategy, boards, wait, arguments.seconds) | {
-                    "strategy": strategy
+                rows[wait, boards] = measure(search, boards, wait, arguments.seconds) | {
+                    "search": search
                 }
                 print(json.dumps(rows[wait, boards]), file=log, flush=True)
             row = rows[wait, boards]

@@ -37,7 +37,7 @@ def drive(plan: Plan, storage: Storage, watcher: Watcher) -> StudyResult:
     """The study's name, if it has one yet, must be claimed. Ctrl-C sets `interrupted`."""
     with bench_for(plan.settings, plan.toolchain, plan.settings.jobs) as bench:
         if bench.fleet:
-            watcher.boards(bench.fleet.states)
+            watcher.boards(bench.fleet.states, bench.fleet.facts.kind.emulated)
         driver = _Driver(bench, plan_for(plan, bench), storage, watcher)
         try:
             driver.run()
@@ -106,6 +106,7 @@ class _Driver:
             time.monotonic() - self._started,
             interrupted,
             best_so_far(search.suite, search.space, search.trials) if search else None,
+            bool(self._bench.fleet and self._bench.fleet.facts.kind.emulated),
         )
 
     def _finished(self, name: str) -> Result | None:

@@ -11,7 +11,7 @@ class Watcher:
     def begin(self, programs: Sequence[str]) -> None:
         """The study will tune these, in this order."""
 
-    def boards(self, states: Mapping[str, str]) -> None:
+    def boards(self, states: Mapping[str, str], emulated: bool) -> None:
         """The study measures on these. Each one's state keeps changing in the mapping."""
 
     def stage(self, program: str, activity: str) -> None:

@@ -237,6 +237,7 @@ class StudyResult:
     seconds: float = 0.0
     interrupted: bool = False
     best_so_far: Unconfirmed | None = None
+    emulated: bool = False
 
     def averages(self) -> dict[str, float | None]:
         speedups = [result.speedup for result in self.results]
@@ -253,6 +254,7 @@ class StudyResult:
             "seconds": self.seconds,
             **self.averages(),
             "interrupted": self.interrupted,
+            "emulated": self.emulated,
             "best_so_far": self.best_so_far.to_json() if self.best_so_far else None,
             "results": [result.to_json() for result in self.results],
         }

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ..errors import PhasewrightError
+from ..errors import InputError, PhasewrightError
 from ..running.counters import events_of
 from ..running.link import Ran, Run
 from .cluster import ActorGone, actor_on, ask, find_node, kill, own_node
@@ -42,15 +42,16 @@ class Board:
         self._call("check_cool")
 
     def run(self, batch: Sequence[Run]) -> list[Ran]:
-        stale = [self._sent.pop(path) for path in list(self._sent) if not path.exists()]
         files: dict[str, bytes] = {}
+        # It counts only once all are read: the binary of a job that another board finished is gone.
+        sent = {path: name for path, name in self._sent.items() if path.exists()}
+        stale = [name for path, name in self._sent.items() if path not in sent]
 
         def there(path: Path) -> Path:
-            if path not in self._sent:
-                data = path.read_bytes()
-                self._sent[path] = name = f"file-{next(self._numbers)}"
-                files[name] = data
-            return Path(self._sent[path])
+            if path not in sent:
+                sent[path] = name = f"file-{next(self._numbers)}"
+                files[name] = path.read_bytes()
+            return Path(sent[path])
 
         moved = [
             replace(
@@ -64,7 +65,11 @@ class Board:
             )
             for run in batch
         ]
-        runs: list[Ran] = self._call("run", moved, files, stale, self._timed)
+        self._sent = sent
+        try:
+            runs: list[Ran] = self._call("run", moved, files, stale, self._timed)
+        except InputError as error:
+            raise InputError(f"on {self.name}: {error}") from None
         for run, ran in zip(batch, runs, strict=True):
             if run.save:
                 run.save.write_bytes(ran.sent or b"")

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
-from ..errors import MachineError, PhasewrightError
+from ..errors import InputError, MachineError, PhasewrightError
 from ..llvm.toolchain import Toolchain
 from ..outcome import COUNTERS, Objective
 from ..running.counters import events_of
@@ -109,7 +109,7 @@ def _exercised(remote: Remote, session: Session, facts: Facts, spinner: bytes) -
     try:
         run(replace(spin, fifo=True))
         yield _warned("FIFO", "allowed", None)
-    except MachineError:
+    except InputError:
         allow = 'echo "$USER - rtprio 2" | sudo tee /etc/security/limits.d/phasewright.conf'
         yield _warned("FIFO", "not allowed", f"For --fifo: {remote.typed(allow)}")
     walls = [ran.wall for ran in runs]

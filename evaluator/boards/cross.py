@@ -12,6 +12,7 @@ from .facts import Kind, version_of
 
 # That of Pi OS from 2019. A board with an older C library, or another, gets static programs.
 _GLIBC = 2, 28
+_WITHOUT_CRYPTO = "cortex-a53", "cortex-a72"  # as they are in a Pi 3 and a Pi 4
 _CONDA = {"aarch64": "linux-aarch64", "x86_64": "linux-64"}
 # The triple, and the Debian package that has its C library.
 _DEBIAN = {
@@ -26,7 +27,11 @@ _DEBIAN = {
 def cross_toolchain(
     host: Toolchain, kind: Kind, glibc: tuple[int, ...], sysroot: Path | None = None
 ) -> Toolchain:
-    cpu = [f"-mcpu={kind.cpu}"] if kind.part in CORES else []
+    cpu = (
+        [f"-mcpu={kind.cpu}{'+nocrypto' * (kind.cpu in _WITHOUT_CRYPTO)}"]
+        if kind.part in CORES
+        else []
+    )
     ours = version_of(platform.libc_ver()[1])
     if not sysroot and kind.userland == platform.machine() and glibc >= ours:
         return replace(host, flags=tuple(cpu))

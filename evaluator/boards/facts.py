@@ -38,6 +38,7 @@ class Facts:
     glibc: tuple[int, ...]
     kernel: str
     cores: int
+    megabytes: int | None
     governors: tuple[str, ...]
     governor_files: tuple[str, ...]
     celsius: float | None
@@ -80,6 +81,7 @@ def read_facts(text: str) -> Facts:
         version_of(one("libc")),
         one("kernel"),
         number("cores") or 1,
+        (number("kilobytes") or 0) // 1024 or None,
         tuple(dict.fromkeys(found.get("governor", ()))),
         tuple(found.get("governor_file", ())),
         None if millidegrees is None else millidegrees / 1000,

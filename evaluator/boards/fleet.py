@@ -8,16 +8,18 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import median
 from typing import Any, TypeVar
 
 from ..errors import InputError, MachineError, PhasewrightError
+from ..running.link import Ran, Run
 from ..running.target import Target
 from .board import Board
 from .facts import Facts
 from .session import Throttled
 
-log = logging.getLogger(__name__)
+log = logging.LoggerAdapter(logging.getLogger(__name__), {"recurs": True})
 
 _Result = TypeVar("_Result")
 
@@ -27,6 +29,9 @@ _RETRY_SECONDS, _COOLING_SECONDS, _POLL_SECONDS, _CLOSING_SECONDS = 2.0, 5.0, 0.
 _STRAGGLER, _LEAST_STRAGGLING = 2.0, 0.2
 # A job that brings down every board that it touches must not go round for ever.
 _MOST_ATTEMPTS = 20
+# After this many cool-downs for one batch, the job goes to another board.
+_MOST_COOL_DOWNS = 6
+_POISON = "If one binary brings them down, start anew with a lower --run-memory."
 
 
 @dataclass(eq=False)
@@ -36,6 +41,21 @@ class _Job:
     twice: bool
     started: list[float] = field(default_factory=list)
     attempts: int = 0
+
+
+class _Retaking:
+    """A board as a job sees it: a batch that was taken while it throttled is taken again."""
+
+    def __init__(self, board: Board, cool: Callable[[Throttled], None]) -> None:
+        self.name, self.events = board.name, board.events
+        self._board, self._cool = board, cool
+
+    def run(self, batch: Sequence[Run]) -> list[Ran]:
+        while True:
+            try:
+                return self._board.run(batch)
+            except Throttled as cause:
+                self._cool(cause)
 
 
 class Fleet:
@@ -132,8 +152,19 @@ class Fleet:
             except PhasewrightError as cause:
                 if isinstance(cause, InputError) and self.states[name] == CONNECTING:
                     self._refusal = cause
+                elif isinstance(cause, InputError) and str(cause) != self._causes[name]:
+                    log.warning("%s cannot rejoin: %s", name, cause)
                 self._enter(name, LOST, str(cause))
                 self._pause(_RETRY_SECONDS)
+
+    def _cool(self, board: Board, cause: Throttled) -> None:
+        self._enter(str(board.name), COOLING, str(cause))
+        for _ in range(_MOST_COOL_DOWNS):
+            self._pause(_COOLING_SECONDS)
+            with suppress(Throttled):
+                board.check_cool()
+                return self._enter(str(board.name), BUSY)
+        raise cause
 
     def _connect(self, board: Board) -> None:
         kind = board.probe().kind
@@ -150,7 +181,7 @@ class Fleet:
             if self._closed or self._refusal or state == before:
                 return
             if cause:
-                log.info("%s is %s (%s); its work moves on", name, state, cause.rpartition("\n")[2])
+                log.info("%s is %s (%s)", name, state, cause.rpartition("\n")[2])
                 if not {IDLE, BUSY, CONNECTING} & set(self.states.values()):
                     self._last_usable = time.monotonic()
                     log.info("No board is usable. Waiting up to %g s for one", self._wait)
@@ -191,7 +222,7 @@ class Fleet:
     def _do(self, job: _Job, board: Board) -> None:
         name, began, future = str(board.name), time.monotonic(), job.future
         try:
-            result = job.work(board)
+            result = job.work(_Retaking(board, partial(self._cool, board)))
         except MachineError as trouble:
             self._leave(job, trouble)
             raise
@@ -212,11 +243,13 @@ class Fleet:
         """A board is through with it. If it is not done and no other has it, it goes first."""
         with self._changed:
             job.started.pop(0)
-            job.attempts += 1
+            job.attempts += not isinstance(trouble, Throttled)
             if job.started:
                 return
             self._running.remove(job)
             if trouble and job.attempts >= _MOST_ATTEMPTS and not job.future.done():
-                job.future.set_exception(MachineError(f"the boards keep failing: {trouble}"))
+                job.future.set_exception(
+                    MachineError(f"the boards keep failing: {trouble}. {_POISON}")
+                )
             self._waiting.appendleft(job)
             self._changed.notify_all()

@@ -1,5 +1,6 @@
 """Shell commands on a board. What the user typed goes to ssh as an argument, or to the runner."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -22,11 +23,17 @@ _REFUSALS = {
 }
 
 
+def ssh_environment() -> dict[str, str]:
+    """No more than this travels through a cluster, which may be shared."""
+    wanted = re.compile(r"HOME|PATH|USER|LOGNAME|TMPDIR|XDG_RUNTIME_DIR|KRB5CCNAME|SSH_AUTH_SOCK")
+    return {name: value for name, value in os.environ.items() if wanted.fullmatch(name)}
+
+
 @dataclass(frozen=True, slots=True)
 class Remote:
     """`name` is an ssh destination, or ray:NODE for the machine that its actor runs on.
 
-    `environment` is the user's own, which an actor does not have.
+    `environment` is what ssh needs of the user's own, which an actor may not have.
     """
 
     name: str
@@ -63,7 +70,7 @@ class Remote:
                 input=given,
                 capture_output=True,
                 timeout=_SECONDS,
-                env=self.environment or None,
+                env=os.environ | dict(self.environment),
                 start_new_session=True,
                 check=False,
             )

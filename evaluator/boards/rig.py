@@ -1,7 +1,6 @@
 """From the names of boards to a workbench that measures on them."""
 
 import logging
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -14,11 +13,11 @@ from ..running.method import Method
 from ..running.target import build_runner
 from ..workbench import Workbench
 from .board import Board
-from .cluster import find_node, ray_started
+from .cluster import find_node, own_node, ray_started
 from .cross import cross_toolchain
 from .facts import Facts, Kind, probe
 from .fleet import Fleet
-from .remote import Remote
+from .remote import Remote, ssh_environment
 from .spreading import Spread
 
 log = logging.getLogger(__name__)
@@ -38,7 +37,7 @@ class Rig:
         if self.ssh_config and not self.ssh_config.is_file():
             raise InputError(f"{self.ssh_config}: no such file of ssh settings")
         config = str(self.ssh_config) if self.ssh_config else None
-        remotes = [Remote(name, config, dict(os.environ)) for name in dict.fromkeys(self.boards)]
+        remotes = [Remote(name, config, ssh_environment()) for name in dict.fromkeys(self.boards)]
         for node in (remote for remote in remotes if remote.node is not None):
             if not self.ray:
                 raise InputError(f"{node.name} is a node of a cluster: give its address with --ray")
@@ -57,6 +56,9 @@ def open_bench(
         if rig.ray or remotes:
             _usable(found, final=len(found) == len(remotes))
             stack.enter_context(ray_started(rig.ray))
+        measuring = [find_node(remote.node) for remote in remotes if remote.node is not None]
+        if measuring and own_node() in measuring:
+            raise InputError("this node compiles, so it cannot be a board: name another, or none")
         toolchain, fleet, spread = host, None, None
         if remotes:
             boards = {remote.name: Board(remote, timed) for remote in remotes}
@@ -67,7 +69,6 @@ def open_bench(
             fleet = Fleet(list(boards.values()), facts, runner, method.governor, rig.wait)
             stack.enter_context(closing(fleet))
         if rig.ray:
-            measuring = [find_node(remote.node) for remote in remotes if remote.node is not None]
             spread = stack.enter_context(closing(Spread(host.version, measuring)))
         yield stack.enter_context(Workbench(toolchain, jobs, method, fleet, spread, host))
 

@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -37,6 +38,7 @@ class Session:
         self._remote = remote
         self._link: Link | None = None
         self._throttled: int | None = None
+        self._memory: int | None = None
         self._closed = threading.Event()
 
     def probe(self) -> Facts:
@@ -46,8 +48,10 @@ class Session:
         self.close()
         facts = self.probe()
         # Boards may share a home folder, so it is renamed into place.
-        path = f"{_FOLDER}/runner-{sha256(runner).hexdigest()[:16]}"
-        if "present" not in self._remote.call(f"if [ -x {path} ]; then echo present; fi"):
+        digest = sha256(runner).hexdigest()
+        path = f"{_FOLDER}/runner-{digest[:16]}"
+        # A power cut soon after an upload leaves a damaged one.
+        if digest not in self._remote.call(f"[ ! -x {path} ] || sha256sum {path} || true"):
             draft = f"{path}.$$"
             whole = f"[ $(wc -c <{draft}) = {len(runner)} ] && chmod +x {draft}"
             self._remote.call(
@@ -56,7 +60,7 @@ class Session:
         enter = 'own=$(mktemp -d "${TMPDIR:-/tmp}/phasewright-XXXXXX") && cd "$own"'
         emulator = '${PHASEWRIGHT_EMULATOR:+"$PHASEWRIGHT_EMULATOR"}'
         start = f'{enter} && exec {emulator} {path} "$own" {_ITS_PATIENCE}'
-        environment = self._remote.environment or os.environ
+        environment = os.environ | dict(self._remote.environment)
         self._link = link = Link(self._remote.command(start), environment, _OUR_PATIENCE)
         while not link.line().endswith(_HELLO):
             pass  # whatever the login prints
@@ -64,13 +68,15 @@ class Session:
         threading.Thread(target=_ping, args=(link, self._closed), daemon=True).start()
         if governor:
             set_governor(link, facts.governor_files, governor, self._remote.name)
-        self._throttled = facts.throttled
+        self._throttled, self._memory = facts.throttled, facts.megabytes
         return facts
 
     def run(
         self, batch: Sequence[Run], files: Mapping[str, bytes], stale: Sequence[str], timed: bool
     ) -> list[Ran]:
         """Delete `stale` files, write `files` and run the batch, all in one round trip."""
+        if most := self._memory:  # or a candidate could thrash the board until it stops answering
+            batch = [replace(run, memory=min(run.memory, most)) for run in batch]
         changes = [request(("drop", name)) for name in stale]
         changes += (
             request(("put", name), ("size", len(data))) + data for name, data in files.items()

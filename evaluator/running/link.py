@@ -10,13 +10,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, cast
 
-from ..errors import MachineError
+from ..errors import InputError, MachineError
 from ..program import MEGABYTE
 from ..tools import Command, contents, memory_file
 from .counters import Event
 
 End = Literal["exit", "signal", "timeout"]
 _CLOSING_SECONDS = 5
+_BAD_SETTINGS = {
+    "there is no core": "Choose another --core.",
+    "FIFO scheduling": "--fifo needs root, or an rtprio limit of 2 in /etc/security/limits.conf.",
+}
 
 
 def request(*fields: tuple[str, object]) -> bytes:
@@ -121,6 +125,9 @@ class Link:
         self.send(first + b"".join(run.encode() for run in batch))
         replies = [self._reply(run) for run in batch]
         for error in (reply for reply in replies if isinstance(reply, str)):
+            for start, remedy in _BAD_SETTINGS.items():
+                if error.startswith(start):
+                    raise InputError(f"{error}. {remedy}")
             raise MachineError(
                 f"cannot start the program: {error}. "
                 "If programs may not run from the temporary folder, set TMPDIR to another."

@@ -21,6 +21,7 @@
  * then sends empty requests as a sign of life, and gets empty lines during a long run.
  */
 #define _GNU_SOURCE
+#define _FILE_OFFSET_BITS 64
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -31,6 +32,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -46,6 +48,8 @@
 
 enum { REPORT_FD = 3, FIRST_PRIVATE_FD = 10, DETAIL = 600, QUOTED = 60, MOST_COUNTERS = 8 };
 static const long long SECOND = 1000000000, SIGN_OF_LIFE = 3 * 1000000000LL;
+
+_Static_assert(sizeof(rlim_t) == 8, "a cap of 4 GB would wrap around to 0");
 
 struct request {
   char **fields; /* NULL-terminated */
@@ -388,6 +392,16 @@ static void serve(const struct request *request) {
   unmap(errors);
 }
 
+/* One at a time on a board: an old one that still waits would undo the new one's settings. */
+static void take_the_board(void) {
+  int shared_folder = private_fd(open("..", O_RDONLY));
+  for (int tries = 0; flock(shared_folder, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK; tries++) {
+    if (tries == 20) errno = EBUSY, leave("another study, or a lost connection, has this board");
+    usleep(100000);
+  }
+  puts("phasewright-runner");
+}
+
 int main(int argc, char **argv) {
   own_folder = argc > 1 ? argv[1] : NULL;
   patience = argc > 2 ? atoi(argv[2]) : 0;
@@ -405,7 +419,7 @@ int main(int argc, char **argv) {
   signals = private_fd(signalfd(-1, &children, SFD_NONBLOCK));
   shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) leave("mmap");
-  if (patience) puts("phasewright-runner");
+  if (patience) take_the_board();
   for (;;) {
     if (fflush(stdout)) leave(NULL);
     struct request request = read_request();

@@ -30,12 +30,13 @@ class LiveWatcher(Watcher):
         self._first_trial: tuple[float, float] | None = None
         self._drawn = 0.0
         self._boards: Mapping[str, str] = {}
+        self._emulated = False
 
     def begin(self, programs: Sequence[str]) -> None:
         self.programs = programs
 
-    def boards(self, states: Mapping[str, str]) -> None:
-        self._boards = states
+    def boards(self, states: Mapping[str, str], emulated: bool) -> None:
+        self._boards, self._emulated = states, emulated
 
     def stage(self, program: str, activity: str) -> None:
         self._draw(program, activity)
@@ -70,7 +71,7 @@ class LiveWatcher(Watcher):
             f"{' '.join(names) if len(names) <= _NAMED else len(names)} {state}"
             for state, names in groups.items()
         )
-        return f" [{', '.join(many)}]" if groups else ""
+        return f" [{'emulated: ' * self._emulated}{', '.join(many)}]" if groups else ""
 
     def _fraction(self) -> float:
         return (self._done + self._share) / len(self.programs)

@@ -10,7 +10,7 @@ INTERRUPTED = 130
 
 
 class NoticeHandler(logging.Handler):
-    """Looks up standard error each time, because the live display redirects it."""
+    """Looks up standard error each time, which the live display redirects. Says each thing once."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -18,7 +18,7 @@ class NoticeHandler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         text = f"{'warning: ' * (record.levelno >= logging.WARNING)}{record.getMessage()}"
-        if text not in self._said:
+        if text not in self._said or getattr(record, "recurs", False):
             self._said.add(text)
             print(text, file=sys.stderr)
 

@@ -15,6 +15,7 @@ from .output import clock, counted, duration, print_table
 
 _METRICS = {"time": "time", "size": "size", "text": ".text", "executable_size": "executable"}
 _WIDTH = 100
+_UNREAL = " These timings say nothing about a real board."
 _STOPS = {
     Stop.PATIENCE: "It stopped when it no longer improved.\n",
     Stop.EXHAUSTED: "It stopped when the strategy had nothing more to try.\n",
@@ -47,6 +48,7 @@ def show_study(study: StudyResult, storage: str, programs: int) -> None:
         _show_summary(study)
     if study.best_so_far:
         _show_unconfirmed(study.best_so_far)
+        print(f"The boards were emulated.{_UNREAL}\n" * study.emulated, end="")
     if study.name is None:
         print("Interrupted before the first trial. Nothing was stored.")
         return
@@ -74,7 +76,8 @@ def show_sweep(studies: Sequence[StudyResult]) -> None:
         for study in studies
         if study.name
     ]
-    headings = ("study", "trials", "improved", "gain")
+    emulated = " (emulated)" * any(study.emulated for study in studies)
+    headings = ("study", "trials", "improved", f"gain{emulated}")
     print()
     print_table(headings, rows, numeric=headings[1:])
 
@@ -93,7 +96,7 @@ def show_evaluation(evaluation: Evaluation, objective: Objective) -> None:
 
 def _show_board(board: Mapping[str, Any] | None) -> None:
     if board:
-        unreal = " These timings say nothing about a real board." * board["emulated"]
+        unreal = _UNREAL * board["emulated"]
         print(f"Measured on: {kind_of(board)}.{unreal}")
 
 
@@ -197,6 +200,6 @@ def _show_summary(study: StudyResult) -> None:
     ]
     headings = ("program", "best level", "verdict", "gain", "interval", "phases")
     print_table(headings, rows, numeric=headings[3:])
-    emulated = " (emulated)" * study.results[0].emulated
+    emulated = " (emulated)" * study.emulated
     averages = "geometric mean {geometric_mean:.3f}x, median {median:.3f}x"
     print(f"\nOver the best standard level: {averages.format(**study.averages())}{emulated}.")

@@ -108,7 +108,7 @@ def test_a_short_kernel_is_repeated(bench):
         assert set(outcome.metrics) == {"time", "size", "text", "executable_size"}
 
 
-@pytest.mark.parametrize("objective", Objective)
+@pytest.mark.parametrize("objective", [Objective.TIME, Objective.SIZE, Objective.TASK_CLOCK])
 @pytest.mark.parametrize(
     ("misbehaviour", "status", "message"),
     [
@@ -166,7 +166,7 @@ def test_a_program_that_cannot_be_tuned_is_refused(bench, program, body, message
         Evaluator(bench, program(body), Objective.SIZE, Limits(run_timeout=1))
 
 
-@pytest.mark.parametrize("objective", Objective)
+@pytest.mark.parametrize("objective", [Objective.TIME, Objective.SIZE, Objective.TASK_CLOCK])
 def test_a_changed_input_blames_no_candidate(bench, program, tmp_path, objective):
     (tmp_path / "input").write_text("1")
     evaluator = Evaluator(

@@ -41,6 +41,7 @@ def test_three_boards_finish_several_kernels_through_failures(
     process = cli.start("tune", *words, "--governor", "performance", *lab.flags())
     eventually(lambda: count_trials("s", "phasewright.db"))
     lab.pull_the_plug("pi2")
+    until(process, "[emulated: ")
     until(process, "pi2 is lost")
     lab.boards["pi2"].start()
     until(process, "pi2 is back")

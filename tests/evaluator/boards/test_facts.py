@@ -10,7 +10,12 @@ from phasewright.evaluator.running.counters import CORES, events_of
 def pi(machine=183, part="0xd08", libc="glibc 2.36"):
     lines = [
         *("model Raspberry Pi 4 Model B Rev 1.5", f"elf_machine  {machine}", f"libc {libc}"),
-        *("cpuinfo CPU implementer\t: 0x41", f"cpuinfo CPU part\t: {part}", "temperature 51121"),
+        *(
+            "cpuinfo CPU implementer\t: 0x41",
+            f"cpuinfo CPU part\t: {part}",
+            "temperature 51121",
+            "kilobytes 931840",
+        ),
         *("throttled throttled=0x50005", "governor ondemand", "governor ondemand", "end "),
     ]
     return read_facts("Welcome!\n" + "".join(f"fact {line}\n" for line in lines))
@@ -22,7 +27,7 @@ def test_a_pi_is_recognised(machine, userland, part):
     facts = pi(machine, part)
     assert str(facts.kind) == f"Raspberry Pi 4 Model B ({CORES[part]}, {userland})"
     assert (facts.glibc, facts.celsius, facts.throttled) == ((2, 36), 51.121, 0x50005)
-    assert facts.governors == ("ondemand",)
+    assert (facts.governors, facts.megabytes) == (("ondemand",), 910)
 
 
 def test_a_login_that_is_no_shell_is_named():
@@ -43,7 +48,7 @@ def test_every_pi_has_an_event_of_its_own_for_each_counter():
 def test_programs_are_static_only_where_the_c_library_is_too_old(toolchain, libc, static):
     facts = pi(libc=libc)
     cross = cross_toolchain(toolchain, facts.kind, facts.glibc)
-    assert (cross.triple[:7], cross.flags[-1]) == ("aarch64", "-mcpu=cortex-a72")
+    assert (cross.triple[:7], cross.flags[-1]) == ("aarch64", "-mcpu=cortex-a72+nocrypto")
     assert ("-static" in cross.link_flags) == static
 
 

@@ -17,7 +17,7 @@ FACTS = SimpleNamespace(kind="pi")
 
 class Puppet:
     def __init__(self, name, kind="pi"):
-        self.name, self.kind, self.trouble = name, kind, None
+        self.name, self.kind, self.trouble, self.events = name, kind, None, {}
 
     def probe(self):
         self.check_cool()
@@ -26,6 +26,10 @@ class Puppet:
     def check_cool(self):
         if self.trouble:
             raise self.trouble
+
+    def run(self, _):
+        self.check_cool()
+        return self.name
 
     def open(self, *_): ...
     def disconnect(self): ...
@@ -50,8 +54,7 @@ def do(fleet, work, count=1):
 
 
 def name_of(board):
-    board.check_cool()
-    return board.name
+    return board.run([])
 
 
 def test_all_boards_work_at_once():
@@ -89,6 +92,20 @@ def test_work_waits_for_the_only_board_and_is_done_again(trouble, state, eventua
         assert fleet.result(future) == "a"
 
 
+def test_throttling_voids_one_batch_and_not_the_job():
+    board, steps = Puppet("a"), []
+
+    def every_other_time(_):
+        steps.append(len(steps))
+        if len(steps) % 2:
+            raise Throttled("too hot")
+
+    board.run = every_other_time
+    with fleet_of(board) as fleet:
+        do(fleet, lambda target: [target.run([]) for _ in range(30)])
+    assert len(steps) == 60
+
+
 def test_it_gives_up_when_all_stay_away_or_a_job_fells_every_board():
     def poison(_):
         raise MachineError("it crashed")
@@ -101,12 +118,13 @@ def test_it_gives_up_when_all_stay_away_or_a_job_fells_every_board():
         do(fleet, name_of)
 
 
-def test_a_board_of_another_model_never_gets_work(eventually):
+def test_a_board_of_another_model_never_gets_work(eventually, caplog):
     late = Puppet("late", kind="toaster")
     late.trouble = MachineError("no route")
     with fleet_of(Puppet("a"), late) as fleet:
         eventually(lambda: fleet.states["late"] == "lost")
         late.trouble = None
+        eventually(lambda: "late cannot rejoin: late is a toaster" in caplog.text)
         assert set(do(fleet, name_of, 50)) == {"a"}
     with fleet_of(late) as fleet, pytest.raises(InputError, match="late is a toaster"):
         do(fleet, name_of)

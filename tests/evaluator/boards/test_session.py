@@ -68,12 +68,35 @@ def test_a_batch_runs_with_its_files_and_no_shell_sees_its_words(connect, board)
     assert (right.same, wrong.same, (board.root / "pwned").exists()) == (True, False, False)
 
 
-def test_the_runner_is_uploaded_once(connect, board):
+def test_the_runner_is_uploaded_once_unless_it_is_damaged(connect, board):
     connect()
     [runner] = (board.root / "cache/phasewright").iterdir()
     first = runner.stat()
     connect()
     assert (runner.stat().st_ino, runner.stat().st_mtime_ns) == (first.st_ino, first.st_mtime_ns)
+    connect().close()
+    runner.write_bytes(bytes(first.st_size))
+    assert connect().run([ECHO], {}, [], timed=True)[0].sent == b"[echo]"
+
+
+def test_a_second_runner_must_wait_for_the_first(connect, remote, board):
+    first = connect("performance")
+    [runner] = (board.root / "cache/phasewright").iterdir()
+    with closing(Session(remote)) as second:
+        with pytest.raises(MachineError, match="a lost connection, has this board"):
+            second.open(runner.read_bytes(), "performance")
+        first.close()
+        second.open(runner.read_bytes(), "performance")
+        assert (board.root / GOVERNOR).read_text() == "performance"
+
+
+def test_a_run_may_not_take_more_memory_than_the_board_has(lab, toolchain):
+    lab.add("pc", model=None)  # QEMU ignores the cap
+    asking = Run(Path("/bin/sh"), ("sh", "-c", "ulimit -v"), 60, 2**30, 1, send=True)
+    with closing(Session(Remote("pc", str(lab.config)))) as session:
+        session.open(build_runner(toolchain).read_bytes())
+        [ran] = session.run([asking], {}, [], timed=False)
+    assert int(ran.sent) // 1024 == psutil.virtual_memory().total // 2**20
 
 
 def test_a_candidate_that_hangs_is_ended_on_the_board(connect, lab):

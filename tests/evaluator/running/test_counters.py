@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from phasewright.evaluator.errors import InputError, MachineError
+from phasewright.evaluator.errors import InputError
 from phasewright.evaluator.evaluator import Evaluator
 from phasewright.evaluator.outcome import Objective
 from phasewright.evaluator.running.counters import Event
@@ -69,10 +69,10 @@ def test_the_core_and_the_scheduling_are_as_asked(bench, program):
         assert sampler.reference.read_text() == f"{core} {os.SCHED_OTHER}"
         fifo = replace(sampler, method=Method(core=core, fifo=True))
         if os.system("chrt --fifo 2 true 2>/dev/null"):
-            with pytest.raises(MachineError, match="FIFO scheduling: Operation not permitted"):
+            with pytest.raises(InputError, match="FIFO scheduling: Operation not permitted"):
                 fifo.record(path)
         else:
             fifo.record(path)
             assert sampler.reference.read_text() == f"{core} {os.SCHED_FIFO}"
-        with pytest.raises(MachineError, match="there is no core 1000"):
+        with pytest.raises(InputError, match="there is no core 1000"):
             replace(sampler, method=Method(core=1000)).record(path)
