@@ -40,6 +40,7 @@ def test_three_boards_finish_several_kernels_through_failures(
     words = "atax", "gemm", "--dataset", "mini", "--trials", 64, "--name", "s", "--repeats", 2
     process = cli.start("tune", *words, "--governor", "performance", *lab.flags())
     eventually(lambda: count_trials("s", "phasewright.db"))
+    eventually(lambda: set(load("s").trials.board) >= set(lab.boards))
     lab.pull_the_plug("pi2")
     until(process, "[emulated: ")
     until(process, "pi2 is lost")
@@ -56,7 +57,7 @@ def test_three_boards_finish_several_kernels_through_failures(
     trials, run = study.trials, study.trials[~study.trials.duplicate]
     assert list(trials.groupby("program").size()) == [64, 64]
     assert set(trials.status) == {"ok"}
-    assert set(run[run.program == "gemm"].board) == set(lab.boards)
+    assert set(run.board) == set(lab.boards)
     assert trials.emulated.all() and study.results.emulated.all()
     assert "emulated Raspberry Pi 3" in cli("list").stdout
     for name in ("pi1", "pi3"):

@@ -4,6 +4,7 @@ import random
 import shutil
 import signal
 import time
+from contextlib import closing
 
 import pytest
 from optuna.study import StudyDirection
@@ -43,29 +44,35 @@ class StopAt(Watcher):
         ("genetic", "postgres"),
     ],
 )
-def test_three_kills_change_nothing(
-    cli, here, storages, count_trials, eventually, optuna_study, strategy, kind
-):
-    storage, total, rng = storages(kind), 5 if strategy == "standard" else 48, random.Random(kind)
-    common = {"strategy": strategy, "trials": 48, "seed": 3, "batch": 4, "storage": storage}
-    whole = tune("atax", name="whole", jobs=1, **common, **QUICK)
+def test_three_kills_change_nothing(cli, here, storages, eventually, optuna_study, strategy, kind):
+    storage, rng, ends = storages(kind), random.Random(kind), strategy == "standard"
+    common = {"strategy": strategy, "seed": 3, "batch": 4, "storage": storage}
     words = "tune", "atax", *FLAGS, "--name", "cut", *(f"--{k}={v}" for k, v in common.items())
+    words += "--trials", 9999  # so that every kill lands in the search
     before = 0
-    for jobs in (2, 3, 1):
-        process = cli.start(*words, "--jobs", jobs)
-        eventually(lambda n=before: count_trials("cut", storage) >= min(n + 1, total))
-        time.sleep(rng.random() / 20)
-        seen = count_trials("cut", storage)
-        process.kill()
-        assert process.wait() == -signal.SIGKILL or strategy == "standard"
-        process.communicate()
-        before = count_trials("cut", storage)
-        assert before >= seen
-        words = "resume", "cut", "--storage", storage
+    with closing(Storage(storage)) as store:
+
+        def stored():
+            return sum(map(store.count_trials, store.entries().get("cut", [])))
+
+        for jobs in (2, 3, 1):
+            process = cli.start(*words, "--jobs", jobs)
+            eventually(lambda n=before: stored() > (0 if ends else n))
+            time.sleep(rng.random() / 20)
+            seen = stored()
+            process.kill()
+            process.communicate()
+            assert process.returncode == -signal.SIGKILL or ends
+            before = stored()
+            assert before >= seen
+            words = "resume", "cut", "--storage", storage
     eventually(lambda: not cli.leftovers())
-    ran = cli(*words, "--json")
+    total = 5 if ends else before + 18
+    ran = cli(*words, "--trials", total, "--json")
     assert "warning" not in ran.stderr
     assert json.loads(ran.stdout)["trials"] == total
+    cooling = {"steps": 9999} if "anneal" in strategy else {}
+    whole = tune("atax", name="whole", trials=total, strategy_settings=cooling, **common, **QUICK)
     assert trials_of("cut", storage) == trials_of("whole", storage)
     assert load("cut", storage=storage).results.phases.equals(whole.results.phases)
     assert [trial.number for trial in optuna_study("cut", storage).trials] == list(range(total))
