@@ -192,11 +192,11 @@ class Baselines:
         ]
         present = sampler.count(binary.path, wanted)
         where = sampler.target.name or "this machine"
+        printed = self._program.printed_metrics
         if metric in wanted and metric not in present:
-            raise InputError(
-                f"{where} has no counter for {metric}, so that cannot be the objective"
-            )
-        if missing := [each for each in wanted if each not in present]:
+            lack = f"{self._program.name} prints no" if printed else f"{where} has no counter for"
+            raise InputError(f"{lack} {metric}, so that cannot be the objective")
+        if not printed and (missing := [each for each in wanted if each not in present]):
             log.warning("These counters are missing on %s: %s", where, ", ".join(missing))
         others = tuple(each for each in wanted if each in present and each is not metric)
         self.sampler = replace(

@@ -73,6 +73,10 @@ class Outcome:
     def ok(self) -> bool:
         return self.status is Status.OK
 
+    @property
+    def new_binary(self) -> bool:
+        return bool(self.code) and not self.duplicate
+
     def to_json(self) -> dict[str, Any]:
         parts = {program: part.to_json() for program, part in self.parts.items()}
         return {

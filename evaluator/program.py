@@ -22,6 +22,7 @@ class Program:
 
     A program with a harness times its own kernel; any other is timed from start to exit.
     Compilers and the program run in `folder`, so flags and arguments may hold relative paths.
+    With `printed_metrics`, standard output has its counters, and standard error its results.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Program:
     stdin: Path | None = None
     exit_status: int = 0
     strip_optnone: bool = False
+    printed_metrics: bool = False
     folder: Path = field(default_factory=Path.cwd)
 
     def check_files(self) -> None:

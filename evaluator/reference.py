@@ -14,6 +14,7 @@ from .outcome import Failure, Status
 from .program import Limits, Program
 from .running.link import Ran
 from .running.method import Method
+from .running.printed import read_printed
 from .running.sampler import Sampler
 from .running.target import Target
 
@@ -44,7 +45,13 @@ def establish(
     timeout = limits.run_timeout or (_FIRST_KERNEL_TIMEOUT if program.harness else _FIRST_TIMEOUT)
     sampler = Sampler(target, program, limits, reference, timeout, method=method)
     level, ran = _record(sampler, binaries)
-    if not ran.output_size:
+    if not ran.output_size and program.printed_metrics:
+        log.warning(
+            "%s prints only its metrics, so a wrong result will go unnoticed. Make it write its "
+            "results to standard error, as -DPOLYBENCH_DUMP_ARRAYS does.",
+            program.name,
+        )
+    elif not ran.output_size:
         advice = "Make it print its results: the optimiser may also delete work that nobody reads."
         raise InputError(f"{program.name} prints nothing, so there is no output to check. {advice}")
     binary = binaries[level]
@@ -52,9 +59,14 @@ def establish(
         time.sleep(1.02 - time.time() % 1)  # or it may print the same second twice
     for again in sampler.run([binary.path] * 2):
         if fault := sampler.fault(again):
+            advice = "Send timings to standard error, and fix any random seed."
+            if program.printed_metrics:
+                advice = "With --printed-metrics, standard error must stay the same."
+            elif read_printed(reference.read_text(errors="replace")):
+                advice += " If it prints its own counters, add --printed-metrics."
             raise InputError(
                 f"{program.name} prints something different on each run, so its output cannot be "
-                f"checked: {fault}. Send timings to standard error, and fix any random seed."
+                f"checked: {fault}. {advice}"
             )
         ran = min(ran, again, key=lambda each: each.wall)
     return level, replace(sampler, pinned=_single_threaded(program, binary), wall=ran.wall)

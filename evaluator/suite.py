@@ -71,6 +71,12 @@ class Suite:
         """Time these at length, and the levels with them: `best` may change."""
         return list(self._in_turn(candidates, lambda e, some: iter(e.remeasure(some))))
 
+    def side_by_side(self, candidates: Sequence[Candidate]) -> list[Outcome]:
+        """Measured well enough to compare them with each other."""
+        if self.objectives[0] is Objective.SIZE:
+            return list(self.evaluate(candidates))
+        return self.remeasure(candidates)
+
     def codes(self, candidates: Sequence[Candidate]) -> list[str | None]:
         """The `code` that each outcome would have. Nothing is linked or run."""
 

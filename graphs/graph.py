@@ -47,18 +47,27 @@ class PhaseGraph:
     @classmethod
     def from_orders(cls, orders: Iterable[PhaseOrder]) -> PhaseGraph:
         """Count the adjacent pairs of `orders`."""
+        return cls.from_names(order.names for order in orders)
+
+    @classmethod
+    def from_names(cls, orders: Iterable[Sequence[str]]) -> PhaseGraph:
         counts: Counter[Pair] = Counter()
         occurrences: Counter[str] = Counter()
         starts: Counter[str] = Counter()
-        for names in (order.names for order in orders):
+        for names in orders:
             counts.update(pairwise(names))
             occurrences.update(names)
             starts.update(names[:1])
         return cls(counts, occurrences, starts)
 
     @classmethod
-    def merged(cls, graphs: Sequence[PhaseGraph], weights: Sequence[float]) -> PhaseGraph:
-        """Add up the graphs' counts, each times its weight."""
+    def merged(
+        cls, graphs: Sequence[PhaseGraph], weights: Sequence[float], normalise: bool = False
+    ) -> PhaseGraph:
+        """Add up their counts, each times its weight. `normalise` first gives all one total."""
+        if normalise:
+            totals = [fsum(graph.counts.values()) or 1 for graph in graphs]
+            weights = [weight * min(totals) / t for weight, t in zip(weights, totals, strict=True)]
         counts: dict[Pair, float] = defaultdict(int)
         occurrences: dict[str, float] = defaultdict(int)
         starts: dict[str, float] = defaultdict(int)

@@ -60,7 +60,7 @@ def without(space: SearchSpace, phases: Collection[str]) -> SearchSpace:
 
 
 def fitted(space: SearchSpace) -> SearchSpace:
-    """The space with its seeds and bases brought inside it. Raises ValueError if it is empty."""
+    """The space with its given orders brought inside it. Raises ValueError if it is empty."""
     _ = space.example
 
     def fit(seed: Candidate) -> Candidate:
@@ -69,5 +69,5 @@ def fitted(space: SearchSpace) -> SearchSpace:
             kept = [phase for phase in kept if space.appeal.get(phase.name, 1) >= 1]
         return space.repair(seed.with_order(PhaseOrder(kept)), Random(0))
 
-    seeds = list(dict.fromkeys(map(fit, space.seeds)))
-    return replace(space, seeds=seeds, bases=[fit(base) for base in space.bases])
+    seeds, listed = (list(dict.fromkeys(map(fit, each))) for each in (space.seeds, space.listed))
+    return replace(space, seeds=seeds, bases=[fit(base) for base in space.bases], listed=listed)

@@ -18,7 +18,8 @@ class SearchSpace:
     `seeds` are the starting candidates, and may be none. `bases` lend their settings to orders
     that are made from nothing. `variants` gives the forms of a name that has parameters. `appeal`
     scales how often a name is added, and is 1 if absent. A name in `genes` stands for a run of
-    phases: strategies treat it as one phase, and `expand` spells it out.
+    phases: strategies treat it as one phase, and `expand` spells it out. `listed` are orders
+    that the user wants tried.
     """
 
     graph: PhaseGraph
@@ -28,6 +29,7 @@ class SearchSpace:
     appeal: Mapping[str, float] = field(default_factory=dict)
     rules: Rules = field(default_factory=Rules)
     genes: Mapping[str, PhaseOrder] = field(default_factory=dict)
+    listed: Sequence[Candidate] = ()
 
     def forms(self, name: str) -> Sequence[Phase]:
         return self.variants.get(name) or [Phase(name)]

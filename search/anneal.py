@@ -48,18 +48,21 @@ class Anneal(Proposer):
         self._kinds, usual_moves, usual_neighbours = _RULES[rule]
         self._moves = moves or usual_moves
         self._neighbours = neighbours or usual_neighbours
-        self._steps = steps or task.trials or _STEPS_WITHOUT_A_BUDGET
+        self._steps = steps or task.trials
+        self._spent: float | None = None
         self._hot, self._cold = start_temperature, end_temperature
         self._odds: Odds = lambda before, after: None
         empty = self.space.repair(self.space.bases[0].with_order(PhaseOrder()), Random(task.seed))
-        self._starts = (self.space.seeds if rule == "edit" else ()) or [empty]
+        self._starts = (self.space.seeds if rule == "edit" or task.try_starts else ()) or [empty]
         self.current: Candidate = self._starts[0]
         self._value = inf
 
     def temperature(self, step: int) -> float:
         """It falls geometrically, and stays at its end in a study that was extended."""
-        share = min(1.0, step / max(self._steps - 1, 1))
-        return self._hot * exp(share * log(self._cold / self._hot))
+        share = step / max((self._steps or _STEPS_WITHOUT_A_BUDGET) - 1, 1)
+        if not self._steps and self._spent is not None:
+            share = self._spent
+        return self._hot * exp(min(1.0, share) * log(self._cold / self._hot))
 
     def ask(self, count: int) -> list[Proposal]:
         starts_left = len(self._starts) - self.asked
@@ -76,6 +79,7 @@ class Anneal(Proposer):
     def learn(self, feedback: Sequence[Feedback]) -> None:
         rng = Random(f"{self.task.seed}/{self.told}/accept")
         for step, item in enumerate(feedback, self.told):
+            self._spent = item.spent
             if item.values is None:
                 continue
             worse_by = item.values[0] - self._value

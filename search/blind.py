@@ -21,6 +21,18 @@ class Standard(Proposer):
         yield from self.space.seeds
 
 
+class Listed(Proposer):
+    """The orders of a file, one after the other."""
+
+    def __init__(self, task: Task) -> None:
+        if not task.space.listed:
+            raise ValueError("it tries the orders of a file, and 'orders' names none")
+        super().__init__(task)
+
+    def draws(self, rng: Random) -> Iterator[Draw]:
+        yield from filter(self.is_new, self.space.listed)
+
+
 class Uniform(Proposer):
     """Orders of uniformly random length and phases."""
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from random import Random
 from typing import Any
 
@@ -28,7 +29,9 @@ class Proposer(ABC):
 
     def ask(self, count: int) -> list[Proposal]:
         proposals, self.misses = list[Proposal](), 0
-        for draw in self.draws(Random(f"{self.task.seed}/{self.asked}/{self.told}")):
+        rng = Random(f"{self.task.seed}/{self.asked}/{self.told}")
+        starts = self.space.seeds[self.asked :] if self.task.try_starts else ()
+        for draw in chain(starts, self.draws(rng)):
             candidate, note = (draw, {}) if isinstance(draw, Candidate) else draw
             if self.is_new(candidate):
                 self._tried.add(candidate)

@@ -10,12 +10,16 @@ from ..operators import SearchSpace
 
 @dataclass(frozen=True, slots=True)
 class Task:
-    """What a strategy is made from. `trials` is the budget that the study began with, if any."""
+    """What a strategy is made from. `trials` is the budget that the study began with, if any.
+
+    With `try_starts`, its first proposals should be the space's seeds.
+    """
 
     space: SearchSpace
     seed: int = 0
     objectives: int = 1
     trials: int | None = None
+    try_starts: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +36,13 @@ class Feedback:
     """`values` has a number to minimise for each objective, or is None if the candidate failed.
 
     The best standard level scores 1. Candidates with equal `code` gave the same machine code.
+    `spent` is the share used so far of a first budget in seconds or binaries, if there was one.
     """
 
     proposal: Proposal
     values: tuple[float, ...] | None
     code: str | None = None
+    spent: float | None = None
 
 
 class Strategy(Protocol):

@@ -9,13 +9,13 @@ from pydantic import BaseModel, ConfigDict, create_model
 
 from ..graphs import Root
 from .anneal import Anneal, GraphAnneal
-from .blind import Standard, Uniform, Walk
+from .blind import Listed, Standard, Uniform, Walk
 from .genetic import Genetic
 from .nsga2 import Nsga2
 from .protocol import Strategy, StrategyFactory, Task
 from .tpe import Tpe
 
-AUTO = "auto"
+AUTO, LIST = "auto", "list"
 ENTRY_POINTS = "phasewright.strategies"
 
 
@@ -29,6 +29,7 @@ def _walk_from(root: Root) -> StrategyFactory:
 
 BUILT_IN: Mapping[str, StrategyFactory] = {
     "standard": Standard,
+    LIST: Listed,
     "random": Uniform,
     "walk": Walk,
     **{str(root): _walk_from(root) for root in Root},

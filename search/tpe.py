@@ -59,13 +59,13 @@ class Tpe(Proposer):
     def ask(self, count: int) -> list[Proposal]:
         with hushed_optuna():
             proposals = [] if self._stopped else super().ask(count)
-        self._waiting |= {proposal.id: proposal for proposal in proposals}
+        self._await(proposals)
         return proposals
 
     def recall(self, proposals: Sequence[Proposal]) -> bool:
         if self._own:
             return False
-        self._waiting |= {proposal.id: proposal for proposal in proposals}
+        self._await(proposals)
         self._study = None
         return super().recall(proposals)
 
@@ -83,6 +83,7 @@ class Tpe(Proposer):
             yield candidate, {"params": trial.params}
 
     def learn(self, feedback: Sequence[Feedback]) -> None:
+        feedback = [item for item in feedback if item.proposal.note]
         self._history += feedback
         # Batches are told in order, so any earlier proposal never will be.
         last = max((item.proposal.id for item in feedback), default=-1)
@@ -97,6 +98,10 @@ class Tpe(Proposer):
                 waiting = {proposal.candidate for proposal in self._waiting.values()}
                 for candidate in [each for each in self._running if each not in waiting]:
                     self._end(self._study, self._running.pop(candidate), None)
+
+    def _await(self, proposals: Sequence[Proposal]) -> None:
+        """A starting order that the sampler did not choose has no note, and is kept from it."""
+        self._waiting |= {proposal.id: proposal for proposal in proposals if proposal.note}
 
     def _ever_looser(self, rng: Random) -> list[BaseSampler]:
         """The sampler for each further try. TPE at its greediest keeps choosing a known order."""

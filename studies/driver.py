@@ -2,8 +2,8 @@
 
 import logging
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -17,14 +17,14 @@ from ..evaluator.workbench import Workbench
 from ..operators import SearchSpace
 from ..operators.narrowing import without
 from .benches import bench_for, board_facts
-from .finish import best_so_far, finish
+from .finish import best_so_far, contributions, finish
 from .interrupts import uninterrupted
 from .loop import Search
 from .naming import claim_unused, command, default_name, group_name
 from .planning import Plan, plan_for
 from .programs import Resolved, combine
 from .progress import Watcher
-from .provenance import file_hashes, graph_facts, machine_facts
+from .provenance import file_hashes, graph_facts, machine_facts, orders_hash
 from .results import Result, StudyResult, levels_json
 from .settings import Placing
 from .storage import Entry, Storage
@@ -35,64 +35,80 @@ log = logging.getLogger(__name__)
 
 def drive(plan: Plan, storage: Storage, watcher: Watcher) -> StudyResult:
     """The study's name, if it has one yet, must be claimed. Ctrl-C sets `interrupted`."""
-    with bench_for(plan.settings, plan.toolchain, plan.settings.jobs) as bench:
-        if bench.fleet:
-            watcher.boards(bench.fleet.states, bench.fleet.facts.kind.emulated)
-        driver = _Driver(bench, plan_for(plan, bench), storage, watcher)
+    with watched_bench(plan, watcher) as bench:
+        driver = Driver(bench, plan, storage, watcher)
         try:
-            driver.run()
+            watcher.begin(names := driver.begin())
+            driver.check_programs()
+            for name in names:
+                driver.run(name)
         except KeyboardInterrupt:
             with uninterrupted():
                 return driver.result(interrupted=True)
         except (PhasewrightError, OSError):
-            if (stopped := driver.result(interrupted=True)).trials and (name := stopped.name):
-                again = command("resume", name, storage.shown)
-                log.info("The trials so far are stored as '%s'. To carry on: %s", name, again)
+            if (stopped := driver.result(interrupted=True)).trials and stopped.name:
+                again = command("resume", stopped.name, storage.shown)
+                log.info(
+                    "The trials so far are stored as '%s'. To carry on: %s", stopped.name, again
+                )
             raise
         return driver.result(interrupted=False)
 
 
-class _Driver:
+@contextmanager
+def watched_bench(plan: Plan, watcher: Watcher) -> Iterator[Workbench]:
+    with bench_for(plan.settings, plan.toolchain, plan.settings.jobs) as bench:
+        if bench.fleet:
+            watcher.boards(bench.fleet.states, bench.fleet.facts.kind.emulated)
+        yield bench
+
+
+class Driver:
+    """Call `begin`, and then `run` for each name that it gives. Drivers may share a bench."""
+
     def __init__(self, bench: Workbench, plan: Plan, storage: Storage, watcher: Watcher) -> None:
         self._bench = bench
-        self._plan = plan
+        self._plan = plan_for(plan, bench)
         self._settings = plan.settings
         self._storage = storage
         self._watcher = watcher
         self._name = plan.settings.name
         self._entries = {entry.program: entry for entry in plan.entries}
+        self._groups: dict[str, Sequence[Resolved]] = {}
+        self._ready: dict[str, Suite] = {}
         self._shared: dict[str, Any] = {}
         self._results: list[Result] = []
         self._search: Search | None = None
         self._old_trials = 0
         self._started = time.monotonic()
 
-    def run(self) -> None:
+    def begin(self) -> list[str]:
+        """The names of the searches: one for each program, or one for all."""
         plan = self._plan
         programs = plan.programs if plan.entries else combine(plan.programs, self._bench)
         groups = [programs] if self._settings.shared else [[each] for each in programs]
-        named = {group_name([each.program.name for each in group]): group for group in groups}
-        plan.strategy.objects.check_searches(len(named))
-        self._shared = self._description(programs, list(named))
-        self._watcher.begin(list(named))
-        done = {name: result for name in named if (result := self._finished(name))}
-        # The user's programs may be at fault, so all are checked before the first trial.
-        ready = {
-            name: self._prepare(name, group)
-            for name, group in named.items()
-            if name not in done and not all(each.bundled for each in group)
-        }
-        for name, group in named.items():
-            if name in done:
-                self._old_trials += done[name].tally.trials
-                self._report(done[name])
-                continue
-            suite = ready.pop(name, None) or self._prepare(name, group)
-            with ExitStack() as stack:
-                for evaluator in suite.evaluators.values():
-                    stack.enter_context(evaluator)
-                self._tune(suite)
-        self._store_budget()
+        self._groups = {group_name([each.program.name for each in g]): g for g in groups}
+        plan.strategy.objects.check_searches(len(groups))
+        self._shared = self._description(programs, list(self._groups))
+        return list(self._groups)
+
+    def check_programs(self) -> None:
+        """The user's own may be at fault, which should show before the first trial."""
+        for name, group in self._groups.items():
+            if not all(each.bundled for each in group) and not self._finished(name):
+                self._ready[name] = self._prepare(name)
+
+    def run(self, name: str) -> None:
+        if result := self._finished(name):
+            self._store_budget()
+            self._old_trials += result.tally.trials
+            self._report(result)
+            return
+        suite = self._ready.pop(name, None) or self._prepare(name)
+        with ExitStack() as stack:
+            for evaluator in suite.evaluators.values():
+                stack.enter_context(evaluator)
+            self._tune(suite)
 
     def result(self, interrupted: bool) -> StudyResult:
         search = self._search
@@ -117,7 +133,8 @@ class _Driver:
             else None
         )
 
-    def _prepare(self, name: str, group: Sequence[Resolved]) -> Suite:
+    def _prepare(self, name: str) -> Suite:
+        group = self._groups[name]
         settings, entry, evaluators = self._settings, self._entries.get(name), []
         for program in (each.program for each in group):
             which = f" of {program.name}" if len(group) > 1 else ""
@@ -130,7 +147,8 @@ class _Driver:
 
     def _tune(self, suite: Suite) -> None:
         space = self._space(suite)
-        strategy = self._plan.strategy.make(space, self._settings)
+        place = list(self._groups).index(suite.name)
+        strategy = self._plan.strategy.make(space, self._settings, place)
         with uninterrupted():
             self._store_budget()
             entry = self._entries.get(suite.name) or self._create(suite)
@@ -143,6 +161,9 @@ class _Driver:
             stage = partial(self._watcher.stage, suite.name)
             result = finish(suite, space, search.trials, tally, stage)
             result = replace(result, board=self._shared["board"])
+            if result.gain and self._settings.explain:
+                stage("leaving out each phase")
+                result = replace(result, contributions=contributions(suite, result.build.candidate))
         with uninterrupted():
             self._storage.set(entry, RESULT, result.to_json())
             self._search = None
@@ -178,6 +199,7 @@ class _Driver:
             "settings": self._settings.to_json() | self._changeable(),
             "strategy": self._plan.strategy.to_json(),
             "graph": graph_facts(self._settings),
+            "orders": orders_hash(self._settings),
             "llvm": self._plan.toolchain.to_json(),
             "board": board_facts(self._bench),
         }

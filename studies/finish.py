@@ -7,15 +7,17 @@ from collections.abc import Callable, Sequence
 from ..evaluator.outcome import Failure, Objective
 from ..evaluator.running.confirm import LEAST_GAIN
 from ..evaluator.suite import Suite
+from ..graphs import Candidate
 from ..operators import SearchSpace
 from .finalists import Finalist, contenders, describe, proven, simplest, timed_again
 from .front import confirmed_front
-from .results import Point, Result, Tally, Trial, Unconfirmed
+from .results import Contribution, Point, Result, Tally, Trial, Unconfirmed
 
 log = logging.getLogger(__name__)
 
 _RERACED = 5
 _FINALISTS = 2
+_LONGEST_EXPLAINED = 60
 _LEAST_SHRINKING_SECONDS = 30.0
 
 
@@ -43,6 +45,22 @@ def finish(
         build = describe(suite, level, suite.levels[level])
     found = suite.name, suite.objectives, level, suite.levels
     return Result(*found, build, confirmation or None, tally, front)
+
+
+def contributions(suite: Suite, winner: Candidate) -> list[Contribution]:
+    """What each phase is worth: measure the winner without it. This is no verdict."""
+    order, objective = winner.order, suite.objectives[0]
+    if len(order) > _LONGEST_EXPLAINED:
+        return []
+    shorter = [winner.with_order(order.splice(place, place + 1)) for place in range(len(order))]
+    whole, *others = suite.side_by_side([winner, *shorter])
+    if not whole.ok:
+        return []
+    with_it = whole.metrics[objective]
+    return [
+        Contribution(str(phase), str(o.status), o.metrics[objective] / with_it if o.ok else None)
+        for phase, o in zip(order, others, strict=True)
+    ]
 
 
 def best_so_far(suite: Suite, space: SearchSpace, trials: Sequence[Trial]) -> Unconfirmed:

@@ -33,7 +33,10 @@ class Study:
             self._location = store.location
             self.finished = is_finished(self._entries, store)
         self.settings: dict[str, Any] = dict(self._entries[0].header["settings"])
-        measured = {*self._entries[0].settings.objectives, *self._entries[0].settings.counters}
+        measured = {
+            *self._entries[0].settings.objectives,
+            *self._entries[0].settings.method.counters,
+        }
         self._build = [*_BUILD, *(str(counter) for counter in COUNTERS if counter in measured)]
         self._results = [result for entry in self._entries if (result := entry.result)]
 

@@ -3,23 +3,21 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import chain
-from math import fsum, isfinite
+from math import isfinite
 from pathlib import Path
-from random import Random
 
 from ..evaluator.errors import InputError
-from ..evaluator.llvm.catalogue import Catalogue, load_catalogue
-from ..evaluator.llvm.parse import MOST_PHASES, parse_candidate
+from ..evaluator.llvm.catalogue import load_catalogue
+from ..evaluator.llvm.parse import MOST_PHASES
 from ..evaluator.llvm.toolchain import find_toolchain
-from ..evaluator.program import user_path
-from ..graphs import Phase, PhaseGraph, PhaseOrder
+from ..graphs import PhaseGraph, PhaseOrder
 from . import spelling
-from .files import read_text
+from .built_in_graphs import RANDOM_LENGTHS, random_graph
 from .graph_files import load_graph
 from .mistakes import SettingError, about
+from .order_files import read_candidates
 from .settings import DEFAULT_STORAGE, read_levels
 
-RANDOM_LENGTHS = 5, 296  # as in the thesis
 BEST_TRIALS = 10
 
 
@@ -56,14 +54,16 @@ def build_graph(
             ["max_length"], f"should be from the minimum, {shortest}, to {MOST_PHASES}"
         )
     catalogue = load_catalogue(find_toolchain(llvm))
+    files = [read_candidates(str(word), "", catalogue) for word in spelling.several(orders)]
     graph = PhaseGraph.from_orders(
         chain(
             (catalogue.levels[level].order for level in chosen),
-            *(_in_file(str(word), catalogue) for word in spelling.several(orders)),
+            (candidate.order for file in files for candidate in file.values()),
             *(_best_of(name, str(storage), top) for name in spelling.several(study)),
-            _at_random(catalogue, random, (shortest, max_length), Random(seed)),
         )
     )
+    drawn = random_graph(catalogue, random, (shortest, max_length), seed)
+    graph = PhaseGraph.merged([graph, drawn], [1, 1])
     if not graph.phases:
         raise InputError("these orders have no phases, so there is no graph")
     return catalogue.with_extras(graph) if curated else graph
@@ -82,18 +82,7 @@ def merge_graphs(
     if not (any(weights) and all(isfinite(w) and 0 <= w <= 1e9 for w in weights)):
         raise SettingError(["weights"], "should be from 0 to 1e9, and not all 0")
     loaded = [each if isinstance(each, PhaseGraph) else load_graph(each, llvm) for each in graphs]
-    if normalise:
-        totals = [fsum(graph.counts.values()) or 1 for graph in loaded]
-        weights = [weight * min(totals) / t for weight, t in zip(weights, totals, strict=True)]
-    return PhaseGraph.merged(loaded, weights)
-
-
-def _in_file(word: str, catalogue: Catalogue) -> Iterator[PhaseOrder]:
-    for number, line in enumerate(read_text(user_path(word)).split("\n"), 1):
-        try:
-            yield parse_candidate(line, catalogue).order
-        except InputError as error:
-            raise InputError(f"{word}:{number}: {error}") from None
+    return PhaseGraph.merged(loaded, weights, normalise)
 
 
 def _best_of(name: str, location: str, top: int) -> Iterator[PhaseOrder]:
@@ -110,10 +99,3 @@ def _best_of(name: str, location: str, top: int) -> Iterator[PhaseOrder]:
                 ranked = sorted(range(len(distinct)), key=values.__getitem__)
                 best.update({place: distinct[place] for place in ranked[:top]})
             yield from (trial.candidate.order for trial in best.values())
-
-
-def _at_random(
-    catalogue: Catalogue, count: int, lengths: tuple[int, int], rng: Random
-) -> Iterator[PhaseOrder]:
-    pool = [Phase(name) for name in sorted(catalogue.standard)]
-    return (PhaseOrder(rng.choices(pool, k=rng.randint(*lengths))) for _ in range(count))

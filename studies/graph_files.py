@@ -3,24 +3,20 @@
 from pathlib import Path
 
 from ..evaluator.errors import InputError, suggestion
-from ..evaluator.llvm.catalogue import Catalogue, load_catalogue
+from ..evaluator.llvm.catalogue import load_catalogue
 from ..evaluator.llvm.toolchain import find_toolchain
 from ..evaluator.program import user_path
 from ..graphs import PhaseGraph
 from ..graphs.formats import FORMATS
+from .built_in_graphs import NAMED, built_in_graph, is_built_in
 from .files import check_output, read_text, write_whole
 
-BUILT_IN = ("extended", "pure")
 _PICTURES = (".png", ".svg", ".pdf")
 
 
-def built_in_graph(name: str, catalogue: Catalogue, risky: bool = False) -> PhaseGraph:
-    return catalogue.pure_graph() if name == "pure" else catalogue.extended_graph(risky)
-
-
 def load_graph(source: str | Path = "extended", llvm: str | None = None) -> PhaseGraph:
-    """A .json, .graphml or .dot file, or the `extended` or `pure` graph of an LLVM."""
-    if source in BUILT_IN:
+    """A .json, .graphml or .dot file, or a built-in graph of an LLVM."""
+    if is_built_in(str(source)):
         return built_in_graph(str(source), load_catalogue(find_toolchain(llvm)))
     return read_graph(str(source))
 
@@ -29,8 +25,8 @@ def read_graph(word: str, folder: str = "") -> PhaseGraph:
     path = user_path(word, folder)
     if not path.exists():
         beside = (str(Path(word).parent / p.name) for p in path.parent.glob("*"))
-        hint = suggestion(word, [*BUILT_IN, *(n for n in beside if Path(n).suffix in FORMATS)])
-        raise InputError(f"{word}: no such file, and not {' or '.join(BUILT_IN)}.{hint}")
+        hint = suggestion(word, [*NAMED, *(n for n in beside if Path(n).suffix in FORMATS)])
+        raise InputError(f"{word}: no such file, and not {' or '.join(NAMED)}.{hint}")
     if path.suffix.lower() not in FORMATS:
         raise InputError(
             f"{word}: a graph's name ends in {', '.join(FORMATS)}. "

@@ -10,6 +10,7 @@ Time = float | str
 
 class BudgetKeywords(TypedDict, total=False):
     trials: int | None
+    binaries: int | None
     time: Time | None
     patience: int | None
 
@@ -34,6 +35,7 @@ class MeasuringKeywords(PlacingKeywords, total=False):
     stdin: str | Path | None
     exit_status: int
     strip_optnone: bool
+    printed_metrics: bool
     folder: str | Path
     objective: Words
     llvm: str | int | Path | None
@@ -43,7 +45,7 @@ class MeasuringKeywords(PlacingKeywords, total=False):
     run_memory: int
     output_limit: int
     counters: Words
-    repeats: int | None
+    samples: int | None
     flush: int
     core: int | None
     fifo: bool
@@ -53,11 +55,15 @@ class MeasuringKeywords(PlacingKeywords, total=False):
 class StudyKeywords(MeasuringKeywords, BudgetKeywords, total=False):
     strategy_settings: Mapping[str, Any]
     seed: int
+    same_seed: bool
     batch: int
     outstanding: int | None
     shared: bool
+    explain: bool
     risky: bool
     start: Words
+    try_starts: bool
+    orders: str | Path | None
     phases: Words
     include: Words
     exclude: Words

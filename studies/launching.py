@@ -5,7 +5,7 @@ from typing import Any
 
 from ..evaluator.errors import InputError
 from .driver import drive
-from .naming import command
+from .naming import OF_COMPARISON, command
 from .planning import plan_again, plan_new, plan_resumed
 from .progress import Watcher
 from .results import StudyResult
@@ -25,7 +25,7 @@ def start(
     storage.names()  # a storage that is out of reach shows before any work
     plan = plan_new(settings, objects)
     if name := settings.name:
-        _claim(name, storage)
+        claim(name, storage)
         if storage.is_taken(name):
             raise InputError(
                 f"{storage.shown} already has a study '{name}'. Choose another name, or carry on "
@@ -44,7 +44,7 @@ def resume(
     """`given` may have `llvm`, `jobs` and a new budget."""
     storage.find(name)
     storage.check_writable()
-    _claim(name, storage)
+    claim(name, storage)
     # Read again: until the claim, another driver could write.
     return drive(
         plan_resumed(storage.find(name), {**given, "name": name}, objects), storage, watcher
@@ -57,10 +57,12 @@ def start_or_resume(settings: Settings, storage: Storage, watcher: Watcher) -> S
     if name is None or name not in storage.entries():
         return start(settings, storage, watcher)
     storage.check_writable()
-    _claim(name, storage)
+    claim(name, storage)
     return drive(plan_again(storage.find(name), settings), storage, watcher)
 
 
-def _claim(name: str, storage: Storage) -> None:
-    if not storage.claim(name):
+def claim(name: str, storage: Storage) -> None:
+    """A comparison's lock covers its studies."""
+    head = name.rpartition(OF_COMPARISON)[0]
+    if not storage.claim(head if head and storage.comparison(head) else name):
         raise InputError(f"the study '{name}' is already running: another driver has its lock")

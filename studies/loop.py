@@ -14,7 +14,7 @@ from ..search.schedule import Batch, Schedule
 from .interrupts import uninterrupted
 from .progress import Watcher
 from .results import Stop, Tally, Trial
-from .settings import Settings
+from .settings import Budget, Settings
 from .spending import Spending
 from .storage import Entry, Storage
 
@@ -44,7 +44,9 @@ class Search:
         self._entry = entry
         self._watcher = watcher
         self._best = 1.0
-        self._spending = Spending(settings.budget)
+        self._first_budget = Budget.read(entry.header["strategy"]["budget"])
+        budget = settings.budget
+        self._spending = Spending(budget if budget.given else Budget(trials=self._listed))
 
     def run(self, strategy: Strategy) -> Tally:
         schedule = self._resume(strategy)
@@ -65,12 +67,10 @@ class Search:
     def _resume(self, strategy: Strategy) -> Schedule:
         self.suite.remember([trial.outcome for trial in self.trials])
         grouped = groupby(self.trials, lambda trial: trial.batch)
-        batches = [list(map(self._feedback, trials)) for _, trials in grouped]
+        batches = [list(map(self._count, trials)) for _, trials in grouped]
         schedule = Schedule(strategy, self._settings.batch, self._settings.outstanding or 0)
         schedule.catch_up(batches)
-        self._spending = Spending(self._settings.budget, self._elapsed)
-        for feedback in (feedback for batch in batches for feedback in batch):
-            self._count(feedback)
+        self._spending.set_clock(self._elapsed)
         return schedule
 
     def _start_more(self, schedule: Schedule, started: dict[Batch, Iterator[Trial]]) -> None:
@@ -94,6 +94,11 @@ class Search:
                 yield Trial(*each, batch, self._spending.elapsed)
 
         return trials()
+
+    @property
+    def _listed(self) -> int:
+        starts = self.space.seeds if self._settings.try_starts else ()
+        return len({*self.space.listed, *starts})
 
     @property
     def _elapsed(self) -> float:
@@ -121,24 +126,22 @@ class Search:
         for trial in trials:
             hold_until = hold_until or time.monotonic() + _HOLD_SECONDS
             self._unstored.append(trial)
-            batch.feedback.append(self._feedback(trial))
-            self._count(batch.feedback[-1])
+            batch.feedback.append(self._count(trial))
             if time.monotonic() > hold_until:
                 self._store()
             if self._spending.stop:
                 break
 
-    def _feedback(self, trial: Trial) -> Feedback:
-        outcome = trial.outcome
-        ratios = (
-            outcome.metrics[objective] / best for objective, best in self._entry.baselines.items()
-        )
-        return Feedback(trial.proposal, tuple(ratios) if outcome.ok else None, outcome.code)
-
-    def _count(self, feedback: Feedback) -> None:
-        self._spending.add(feedback.values)
-        if feedback.values:
-            self._best = min(self._best, feedback.values[0])
+    def _count(self, trial: Trial) -> Feedback:
+        """Charge it to the budget, and say what the strategy is told of it."""
+        outcome, values, first = trial.outcome, None, self._first_budget
+        if outcome.ok:
+            values = tuple(outcome.metrics[o] / best for o, best in self._entry.baselines.items())
+            self._best = min(self._best, values[0])
+        self._spending.add(values, outcome.new_binary)
+        used = (trial.elapsed, first.time), (self._spending.binaries, first.binaries)
+        spent = max((part / whole for part, whole in used if whole), default=None)
+        return Feedback(trial.proposal, values, outcome.code, spent)
 
     def _store(self) -> None:
         if self._unstored:

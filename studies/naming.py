@@ -11,6 +11,7 @@ from .settings import DEFAULT_STORAGE, Inputs
 if TYPE_CHECKING:
     from .storage import Storage
 
+OF_COMPARISON = ",strategy="  # follows its name in those of its studies
 _MOST_JOINED = 3
 
 

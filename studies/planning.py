@@ -79,23 +79,28 @@ def _refuse(header: Mapping[str, Any], changes: Sequence[str]) -> None:
         raise InputError(f"cannot resume '{header['study']}': {'; '.join(changes)}")
 
 
-def plan_resumed(entries: Sequence[Entry], given: Mapping[str, Any], objects: Objects) -> Plan:
+def resumed_settings(stored: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
     """`given` has the name, and may have `llvm`, `jobs`, boards and a budget."""
-    header = entries[0].header
-    stored = dict(header["settings"])
+    kept = dict(stored)
     if any(given.get(key) is not None for key in Budget.model_fields):
-        stored |= dict.fromkeys(Budget.model_fields)
-    if not Path(stored["folder"]).is_dir():
-        del stored["folder"]  # it has moved, perhaps to here
+        kept |= dict.fromkeys(Budget.model_fields)
+    if not Path(kept["folder"]).is_dir():
+        del kept["folder"]  # it has moved, perhaps to here
     new = {key: value for key, value in given.items() if value is not None}
     new |= {
         key: user_path(str(new[key]), new.get("folder", ""))
         for key in ("ssh_config", "sysroot")
         if key in new
     }
-    settings = Settings.read(stored | new)
+    return Settings.read(kept | new)
+
+
+def plan_resumed(entries: Sequence[Entry], given: Mapping[str, Any], objects: Objects) -> Plan:
+    entries[0].check_own("resumed")
+    header = entries[0].header
+    settings = resumed_settings(header["settings"], given)
     strategy = Choice.from_json(header["strategy"], objects)
-    toolchain = find_toolchain((new.get("llvm") and settings.llvm) or stored_llvm(header))
+    toolchain = find_toolchain((given.get("llvm") and settings.llvm) or stored_llvm(header))
     programs = [recall(name, each, settings.folder) for name, each in header["members"].items()]
     changes = [change for each in programs for change in changed_files(header, each.program)]
     changes += [*changed_toolchain(header, toolchain), *changed_setting(header, settings)]
@@ -107,9 +112,8 @@ def plan_resumed(entries: Sequence[Entry], given: Mapping[str, Any], objects: Ob
 
 def plan_again(entries: Sequence[Entry], settings: Settings) -> Plan:
     """Resume a study from the settings that it was started with, but for their budget."""
-    before, now = _meaning(entries[0].settings), _meaning(settings)
-    if differing := [key for key in now if key not in _FREE and before[key] != now[key]]:
-        how = "; ".join(f"{key} was {before[key]!r}, not {now[key]!r}" for key in differing)
+    entries[0].check_own("resumed")
+    if how := "; ".join(differences(entries[0].settings, settings)):
         raise InputError(
             f"the stored study '{settings.name}' has other settings ({how}): choose another name"
         )
@@ -118,6 +122,13 @@ def plan_again(entries: Sequence[Entry], settings: Settings) -> Plan:
         for key in ("name", "jobs", "llvm", "folder", *Placing.model_fields)
     }
     return plan_resumed(entries, place | settings.budget.to_json(), Objects())
+
+
+def differences(stored: Settings, settings: Settings) -> list[str]:
+    """Those that a study cannot be carried on with."""
+    before, now = _meaning(stored), _meaning(settings)
+    differing = (key for key in now if key not in _FREE and before[key] != now[key])
+    return [f"{key} was {before[key]!r}, not {now[key]!r}" for key in differing]
 
 
 def _meaning(settings: Settings) -> dict[str, Any]:

@@ -109,10 +109,12 @@ def _programs(word: str, inputs: Inputs) -> Iterator[tuple[Program, bool]]:
         for root, source in kernels:
             yield tree_program(root, source, inputs.dataset), False
     elif path.is_dir():
-        raise InputError(
-            f"{word} is a folder, and holds no kernels of a PolyBench/C tree (which has "
-            "utilities/benchmark_list). Name the source files."
-        )
+        if not (files := sorted(p for p in path.glob("[!.]*.bc") if p.is_file())):
+            raise InputError(
+                f"{word} is a folder, and holds no .bc files and no kernels of a PolyBench/C tree "
+                "(which has utilities/benchmark_list). Name the source files."
+            )
+        yield from ((Program(file.stem, (file,)), False) for file in files)
     elif path.suffix in SOURCE_SUFFIXES:
         yield Program(path.stem, (path,)), False
     else:
@@ -153,6 +155,8 @@ def _in_tree(path: Path) -> list[tuple[Path, Path]]:
 def _configured(program: Program, inputs: Inputs) -> Program:
     if program.harness and (inputs.args or inputs.stdin):
         raise InputError(f"{program.name} is a kernel, and takes no arguments or standard input")
+    if program.harness and inputs.printed_metrics:
+        raise InputError(f"{program.name} is a kernel, and prints no metrics")
     return replace(
         program,
         cflags=program.cflags + inputs.cflags,
@@ -161,6 +165,7 @@ def _configured(program: Program, inputs: Inputs) -> Program:
         stdin=user_path(inputs.stdin, inputs.folder) if inputs.stdin else None,
         exit_status=inputs.exit_status,
         strip_optnone=inputs.strip_optnone,
+        printed_metrics=inputs.printed_metrics,
         folder=Path(inputs.folder),
     )
 

@@ -13,7 +13,9 @@ from ..evaluator.outcome import sampled
 from ..evaluator.program import Program, user_path
 from ..evaluator.workbench import available_cores
 from .benches import kind_of
-from .graph_files import BUILT_IN, read_graph
+from .built_in_graphs import is_built_in
+from .graph_files import read_graph
+from .order_files import read_orders
 from .settings import Settings
 
 
@@ -38,13 +40,21 @@ def machine_facts() -> dict[str, Any]:
 
 def graph_facts(settings: Settings) -> dict[str, Any] | None:
     """Of the user's graph, if its file is there. How the file is laid out makes no difference."""
-    if settings.graph in BUILT_IN or not user_path(settings.graph, settings.folder).exists():
+    if is_built_in(settings.graph) or not user_path(settings.graph, settings.folder).exists():
         return None
     graph = read_graph(settings.graph, settings.folder)
     tables = graph.counts, graph.occurrences, graph.starts
     content = repr([sorted((key, float(n)) for key, n in table.items()) for table in tables])
     sizes = {"phases": len(graph.phases), "edges": len(graph.counts)}
     return sizes | {"hash": sha256(content.encode()).hexdigest()}
+
+
+def orders_hash(settings: Settings) -> str | None:
+    """Of the user's list of orders, if its file is there."""
+    if not settings.orders or not user_path(settings.orders, settings.folder).exists():
+        return None
+    texts = [order.text.split() for order in read_orders(settings.orders, settings.folder)]
+    return sha256(repr(texts).encode()).hexdigest()
 
 
 def stored_llvm(header: Mapping[str, Any]) -> str:
@@ -70,7 +80,7 @@ def changed_toolchain(header: Mapping[str, Any], toolchain: Toolchain) -> Iterat
 
 
 def changed_setting(header: Mapping[str, Any], settings: Settings) -> Iterator[str]:
-    """The processor, which sizes do not depend on, and the graph."""
+    """The processor, which sizes do not depend on, the graph and the list of orders."""
     before, now = header["machine"]["cpu"], machine_facts()["cpu"]
     if sampled(settings.objectives) and before != now and not header["board"]:
         yield f"the target processor was {before}, and is now {now}"
@@ -79,6 +89,8 @@ def changed_setting(header: Mapping[str, Any], settings: Settings) -> Iterator[s
         was, has = ("{phases} phases and {edges} edges".format(**facts) for facts in (old, new))
         how = "its weights differ" if was == has else f"it had {was}, and has {has}"
         yield f"the graph {settings.graph} has changed: {how}"
+    if header["orders"] and orders_hash(settings) not in (None, header["orders"]):
+        yield f"the orders in {settings.orders} have changed"
 
 
 def changed_boards(header: Mapping[str, Any], now: Mapping[str, Any] | None) -> Iterator[str]:

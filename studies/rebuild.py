@@ -99,6 +99,7 @@ def rebuild(
 
 
 def _entry(entries: Sequence[Entry], name: str, program: str | None) -> tuple[str, Entry]:
+    entries[0].check_own("built")
     by_program = {each: entry for entry in entries for each in entry.header["references"]}
     if program is None and len(entries[0].header["members"]) == 1:
         program = entries[0].program

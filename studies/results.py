@@ -23,6 +23,7 @@ class Stop(StrEnum):
     """Why a search ended."""
 
     TRIALS = "trials"
+    BINARIES = "binaries"
     TIME = "time"
     PATIENCE = "patience"
     EXHAUSTED = "exhausted"
@@ -106,6 +107,15 @@ class Point:
 
 
 @dataclass(frozen=True, slots=True)
+class Contribution:
+    """A phase of a winner. `ratio` is the objective without it over that with it, if `ok`."""
+
+    phase: str
+    status: str
+    ratio: float | None
+
+
+@dataclass(frozen=True, slots=True)
 class Tally:
     """How a search spent its `budget`. `binaries` counts the distinct ones that it ran."""
 
@@ -119,7 +129,7 @@ class Tally:
     @classmethod
     def of(cls, trials: Sequence[Trial], budget: Budget, stopped: Stop) -> Self:
         outcomes = [trial.outcome for trial in trials]
-        binaries = sum(1 for outcome in outcomes if outcome.code and not outcome.duplicate)
+        binaries = sum(outcome.new_binary for outcome in outcomes)
         statuses = dict(Counter(str(outcome.status) for outcome in outcomes))
         seconds = trials[-1].elapsed if trials else 0.0
         return cls(len(trials), binaries, statuses, seconds, budget, stopped)
@@ -150,6 +160,7 @@ class Result:
     tally: Tally
     front: Sequence[Point] = ()
     board: Mapping[str, Any] | None = None
+    contributions: Sequence[Contribution] = ()
 
     @property
     def objective(self) -> Objective:
@@ -157,7 +168,7 @@ class Result:
 
     @property
     def emulated(self) -> bool:
-        return bool(self.board and self.board["emulated"])
+        return is_emulated(self.board)
 
     @property
     def gain(self) -> Confirmation | None:
@@ -190,6 +201,7 @@ class Result:
             "baselines": levels_json(self.baselines),
             "confirmation": asdict(self.confirmation) if self.confirmation else None,
             "front": [point.to_json() for point in self.front],
+            "contributions": [asdict(each) for each in self.contributions],
             "board": self.board,
             "emulated": self.emulated,
         }
@@ -206,6 +218,7 @@ class Result:
             Tally.from_json(data),
             [Point.from_json(point) for point in data["front"]],
             data["board"],
+            [Contribution(**each) for each in data["contributions"]],
         )
 
 
@@ -258,6 +271,10 @@ class StudyResult:
             "best_so_far": self.best_so_far.to_json() if self.best_so_far else None,
             "results": [result.to_json() for result in self.results],
         }
+
+
+def is_emulated(board: Mapping[str, Any] | None) -> bool:
+    return bool(board and board["emulated"])
 
 
 def levels_json(outcomes: Mapping[Level, Outcome]) -> dict[str, dict[str, Any]]:

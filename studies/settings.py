@@ -18,6 +18,7 @@ from . import spelling
 from .mistakes import validated
 
 DEFAULT_TRIALS = 300
+DEFAULT_REPEATS, DEFAULT_TARGET = 5, 1.05  # of a comparison
 DEFAULT_STORAGE = "phasewright.db"
 _MOST_MEGABYTES = 2**30
 
@@ -58,6 +59,7 @@ class Inputs(_Part):
     stdin: _Text | None = None
     exit_status: Annotated[int, Field(ge=0, le=255)] = 0
     strip_optnone: bool = False
+    printed_metrics: bool = False
     folder: _Text = Field(default_factory=lambda: str(Path.cwd()))
 
     @field_validator("folder")
@@ -70,12 +72,13 @@ class Budget(_Part):
     """For each program. The first to run out ends its search."""
 
     trials: _Count | None = None
+    binaries: _Count | None = None
     time: _Seconds | None = None
     patience: _Count | None = None
 
     @property
     def given(self) -> bool:
-        return bool(self.trials or self.time or self.patience)
+        return bool(self.trials or self.binaries or self.time or self.patience)
 
 
 class Placing(_Part):
@@ -99,7 +102,7 @@ class Measuring(Inputs, Placing):
     run_memory: Annotated[int, Field(ge=16, le=_MOST_MEGABYTES)] = _LIMITS.run_memory
     output_limit: Annotated[int, Field(ge=1, le=_MOST_MEGABYTES)] = _LIMITS.output
     counters: tuple[Objective, ...] = ()
-    repeats: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    samples: Annotated[int, Field(ge=1, le=10_000)] | None = None
     flush: Annotated[int, Field(ge=0, le=1024)] = 0
     core: Annotated[int, Field(ge=0, le=1023)] | None = None
     fifo: bool = False
@@ -107,11 +110,12 @@ class Measuring(Inputs, Placing):
 
     @property
     def method(self) -> Method:
-        return Method(self.repeats, self.flush, self.core, self.fifo, self.governor, self.counters)
+        counters = self.counters or (COUNTERS if self.printed_metrics else ())
+        return Method(self.samples, self.flush, self.core, self.fifo, self.governor, counters)
 
     @property
     def objectives(self) -> tuple[Objective, ...]:
-        return self.objective or (Objective.TIME,)
+        return self.objective or (Objective.CYCLES if self.printed_metrics else Objective.TIME,)
 
     @property
     def limits(self) -> Limits:
@@ -148,13 +152,17 @@ class Settings(Measuring, Budget):
     strategy: str = "auto"
     strategy_settings: dict[str, Any] = Field(default_factory=dict)
     seed: Annotated[int, Field(ge=0)] = 0
+    same_seed: bool = False
     batch: Annotated[int, Field(ge=1, le=10_000)] = 16
     outstanding: Annotated[int, Field(ge=1, le=100_000)] | None = None
     shared: bool = False
+    explain: bool = True
 
     graph: _Text = "extended"
     risky: bool = False
     start: tuple[Level, ...] = OPTIMISING_LEVELS
+    try_starts: bool = False
+    orders: _Text | None = None
     phases: Annotated[_Names, BeforeValidator(spelling.not_blank)] = ()
     include: _Names = ()
     exclude: _Names = ()
@@ -173,12 +181,17 @@ class Settings(Measuring, Budget):
     @property
     def objectives(self) -> tuple[Objective, ...]:
         both = self.strategy.lower() == "nsga2" and not self.objective
-        return (Objective.TIME, Objective.SIZE) if both else super().objectives
+        return (*super().objectives, *[Objective.SIZE] * both)
 
     @property
     def budget(self) -> Budget:
+        """A list of orders needs none."""
         budget = Budget.of(self)
-        return budget if budget.given else Budget(trials=DEFAULT_TRIALS)
+        return budget if budget.given or self.lists_orders else Budget(trials=DEFAULT_TRIALS)
+
+    @property
+    def lists_orders(self) -> bool:
+        return bool(self.orders) and self.strategy.lower() in ("auto", "list")
 
     @field_validator("strategy_settings", mode="before")
     @classmethod

@@ -13,7 +13,7 @@ from ..evaluator.outcome import Outcome, sampled
 from ..graphs import Candidate, Level
 from .benches import bench_for, board_facts
 from .programs import combine, resolve
-from .results import Build, levels_json
+from .results import Build, is_emulated, levels_json
 from .settings import Inputs, Measuring, Order
 
 
@@ -35,7 +35,7 @@ class Evaluation:
             "baseline": str(self.baseline),
             "baselines": levels_json(self.baselines),
             "board": self.board,
-            "emulated": bool(self.board and self.board["emulated"]),
+            "emulated": is_emulated(self.board),
         }
 
 

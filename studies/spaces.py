@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
@@ -14,8 +15,10 @@ from ..evaluator.outcome import Objective
 from ..graphs import Candidate, Level, Phase, PhaseGraph, PhaseOrder
 from ..operators import Rules, SearchSpace
 from ..operators.narrowing import fitted, with_genes, with_phases
-from .graph_files import BUILT_IN, built_in_graph, read_graph
+from .built_in_graphs import built_in_graph, is_built_in
+from .graph_files import read_graph
 from .mistakes import SettingError, about
+from .order_files import read_candidates
 from .settings import Settings
 
 log = logging.getLogger(__name__)
@@ -31,13 +34,18 @@ def build_space(
     only, include, exclude = (
         _phases(getattr(settings, key), catalogue, key) for key in ("phases", "include", "exclude")
     )
+    listed = _listed(settings, catalogue)
+    wanted = dict.fromkeys(phase for each in listed.values() for phase in each.order)
+    forms = [p for p in wanted if not _excluded(p, exclude) and (not only or p.name in only.names)]
     genes = _genes(settings, catalogue, exclude)
-    named = [*only, *include, *(phase for run in genes.values() for phase in run)]
+    named = [*only, *include, *forms, *(phase for run in genes.values() for phase in run)]
     if clash := [phase for phase in include if _excluded(phase, exclude)]:
         raise SettingError(["include"], f"has {clash[0]}, which is excluded")
     graph = _graph(settings, catalogue, {phase.name for phase in named}, given)
     names = [*(() if only else graph.phases), *(phase.name for phase in named)]
     variants = _variants(names, catalogue, only + include, exclude)
+    for form in forms:
+        variants[form.name] = list(dict.fromkeys([*variants.get(form.name, ()), form]))
     if not variants:
         raise SettingError(["exclude"], "leaves no phase to search with")
     seeds = [catalogue.levels[level] for level in settings.start]
@@ -52,10 +60,33 @@ def build_space(
     if genes:
         singles = [name for name in variants if name in (only + include).names]
         space = with_genes(space, genes, singles)
+    longest = max((len(each.order) for each in listed.values()), default=0)
+    if not settings.max_length and longest > space.rules.max_length:
+        space = replace(space, rules=replace(space.rules, max_length=longest))
+    for place, each in listed.items():
+        if objection := space.objection(each.order):
+            raise SettingError(["orders"], f"{place} is outside the search space: {objection}")
     try:
-        return fitted(space)
+        return fitted(replace(space, listed=list(listed.values())))
     except ValueError as error:
         raise SettingError(["min_length" if settings.min_length else "needs"], str(error)) from None
+
+
+def _listed(settings: Settings, catalogue: Catalogue) -> dict[str, Candidate]:
+    """An order that names no level has the settings of any other that is made from nothing."""
+    if not settings.orders:
+        return {}
+    with about("orders"):
+        if settings.genes:
+            raise InputError("lists phases, and cannot go with genes")
+        listed = read_candidates(settings.orders, settings.folder, catalogue)
+        forms = {p: None for each in listed.values() for p in each.order if p.parameters}
+        catalogue.check(Candidate(PhaseOrder(forms)))
+    base = catalogue.levels[_BASES.get(settings.objectives[0], Level.O3)]
+    return {
+        place: base.with_order(each.order) if each == Candidate(each.order) else each
+        for place, each in listed.items()
+    }
 
 
 def _phases(words: Sequence[str], catalogue: Catalogue, *key: str) -> PhaseOrder:
@@ -87,7 +118,7 @@ def _graph(
     """Naming a risky phase opts in to it; a graph that has one does not."""
     risky = {extra.name for extra in catalogue.extras(risky=True) if extra.risky}
     unwanted = set() if settings.risky else risky.difference(named)
-    if settings.graph in BUILT_IN:
+    if is_built_in(settings.graph):
         return built_in_graph(settings.graph, catalogue, unwanted != risky).without(unwanted)
     with about("graph"):
         graph = _in_todays_names(given or read_graph(settings.graph, settings.folder), catalogue)

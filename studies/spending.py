@@ -6,14 +6,20 @@ from operator import le
 from .results import Stop
 from .settings import Budget
 
+# A budget in binaries is given up after this many trials in a row without a new one.
+_MOST_DUPLICATES = 2000
+
 
 class Spending:
-    def __init__(self, budget: Budget, elapsed: float = 0.0) -> None:
-        self.trials = 0
+    def __init__(self, budget: Budget) -> None:
+        self.trials = self.binaries = 0
         self._budget = budget
-        self._began = time.monotonic() - elapsed
-        self._since_improving = 0
+        self._began = time.monotonic()
+        self._since_improving = self._since_new_binary = 0
         self._front: list[tuple[float, ...]] = []
+
+    def set_clock(self, elapsed: float) -> None:
+        self._began = time.monotonic() - elapsed
 
     @property
     def elapsed(self) -> float:
@@ -29,11 +35,15 @@ class Spending:
 
     @property
     def stop(self) -> Stop | None:
+        if self._budget.binaries and self._since_new_binary >= _MOST_DUPLICATES:
+            return Stop.EXHAUSTED
         return next((stop for stop, share in self._shares().items() if share >= 1), None)
 
-    def add(self, values: tuple[float, ...] | None) -> None:
+    def add(self, values: tuple[float, ...] | None, new_binary: bool) -> None:
         """A trial improves unless an earlier one is as good in every objective."""
         self.trials += 1
+        self.binaries += new_binary
+        self._since_new_binary = 0 if new_binary else self._since_new_binary + 1
         self._since_improving += 1
         if values and not any(all(map(le, earlier, values)) for earlier in self._front):
             self._front = [*(old for old in self._front if not all(map(le, values, old))), values]
@@ -43,6 +53,7 @@ class Spending:
         budget = self._budget
         used = {
             Stop.TRIALS: (self.trials, budget.trials),
+            Stop.BINARIES: (self.binaries, budget.binaries),
             Stop.PATIENCE: (self._since_improving, budget.patience),
             Stop.TIME: (self.elapsed, budget.time),
         }

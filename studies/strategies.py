@@ -13,9 +13,11 @@ from ..graphs import PhaseGraph
 from ..operators import SearchSpace
 from ..search import Strategy, Task
 from ..search.protocol import StrategyFactory
-from ..search.registry import AUTO, automatic, loaders, settings_model
+from ..search.registry import AUTO, LIST, automatic, loaders, settings_model
 from .mistakes import SettingError, validated
-from .settings import Settings
+from .settings import Budget, Settings
+
+_SEED_STRIDE = 1_000_003
 
 Sampler = BaseSampler | Callable[[], BaseSampler]
 """A sampler serves one search. A study of several programs needs a function that makes one."""
@@ -47,11 +49,11 @@ class Objects:
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    """`settings` has the defaults too, and `trials` is the first budget: both shape the search."""
+    """`settings` has the defaults too, and `budget` is the first one: both shape the search."""
 
     name: str
     settings: Mapping[str, Any]
-    trials: int | None
+    budget: Budget
     objects: Objects
 
     @classmethod
@@ -67,11 +69,11 @@ class Choice:
             problem = "name a strategy to set this for: what auto means may change"
             raise SettingError(["strategy_settings", next(iter(given))], problem)
         elif name == AUTO:
-            name = automatic(len(settings.objectives))
+            name = LIST if settings.orders else automatic(len(settings.objectives))
         if objects.sampler and name != "tpe":
             raise SettingError(["sampler"], "is only for the strategy tpe")
         checked = check_settings(objects.strategy or load_strategy(name), given)
-        return cls(name, checked, settings.budget.trials, objects)
+        return cls(name, checked, settings.budget, objects)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], objects: Objects) -> "Choice":
@@ -83,18 +85,20 @@ class Choice:
                 f"the study was given the {key} {stored[key]} from Python. Give it again: "
                 f"phasewright.studies.resume(name, {key}=...)"
             )
-        return cls(data["name"], data["settings"], data["trials"], objects)
+        return cls(data["name"], data["settings"], Budget.read(data["budget"]), objects)
 
     def to_json(self) -> dict[str, Any]:
-        head = {"name": self.name, "settings": dict(self.settings), "trials": self.trials}
-        return head | {"objects": self.objects.names()}
+        head = {"name": self.name, "settings": dict(self.settings)}
+        return head | {"budget": self.budget.to_json(), "objects": self.objects.names()}
 
-    def make(self, space: SearchSpace, settings: Settings) -> Strategy:
+    def make(self, space: SearchSpace, settings: Settings, place: int = 0) -> Strategy:
+        """For the program at `place` in the study. With one seed, all would share its luck."""
         factory = self.objects.strategy or load_strategy(self.name)
         values = dict(validated(settings_model(factory), self.settings, "strategy_settings"))
         if sampler := self.objects.new_sampler():
             factory = partial(factory, sampler=sampler)
-        task = Task(space, settings.seed, len(settings.objectives), self.trials)
+        seed = settings.seed + (0 if settings.same_seed else place * _SEED_STRIDE)
+        task = Task(space, seed, len(settings.objectives), self.budget.trials, settings.try_starts)
         try:
             return factory(task, **values)
         except ValueError as error:

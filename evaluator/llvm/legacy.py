@@ -70,3 +70,6 @@ ANALYSES = frozenset(
         "write-bitcode",
     }
 )
+
+# LLVM 12 had these, and later versions have nothing in their place.
+REMOVED = frozenset({"loop-reroll"})

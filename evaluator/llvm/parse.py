@@ -2,11 +2,12 @@
 
 import logging
 import re
+from collections.abc import Collection
 
 from ...graphs import Candidate, Level, Phase, PhaseOrder
 from ..errors import InputError, suggestion
 from .catalogue import Catalogue
-from .legacy import ANALYSES, RENAMED
+from .legacy import ANALYSES, REMOVED, RENAMED
 from .listing import Unit
 from .render import END_LOOP, END_WALK, UNVERIFIED
 from .syntax import Node, read_tree
@@ -21,14 +22,29 @@ _LEVEL = re.compile(r"(?:default<)?(o[0-3sz])>?", re.IGNORECASE)
 _PREFIX = re.compile(r"^\s*(?:--?passes[= ]|Pass Arguments:)")
 
 
-def parse_candidate(text: str, catalogue: Catalogue) -> Candidate:
-    """A level named in `text` brings its phases, and its settings too."""
+def parse_candidate(
+    text: str, catalogue: Catalogue, dropped: dict[str, None] | None = None
+) -> Candidate:
+    """A level named in `text` brings its phases, and its settings too.
+
+    Legacy flags that have no phase are reported, or added to `dropped`.
+    """
     reader = _Reader(catalogue)
     text = re.sub(r"#.*|['\"\ufeff]", "", text)
     reader.read(read_tree(_PREFIX.sub("", text)), inside=None)
-    if reader.dropped:
-        log.info("Dropped analyses, which LLVM runs by itself: %s", " ".join(reader.dropped))
+    if dropped is None:
+        report_dropped(reader.dropped, catalogue)
+    else:
+        dropped |= reader.dropped
     return reader.settings.with_order(PhaseOrder(reader.phases))
+
+
+def report_dropped(names: Collection[str], catalogue: Catalogue) -> None:
+    if analyses := [name for name in names if name in ANALYSES]:
+        log.info("Dropped analyses, which LLVM runs by itself: %s", " ".join(analyses))
+    if gone := [name for name in names if name not in ANALYSES]:
+        major = catalogue.toolchain.major
+        log.warning("Dropped phases that LLVM %s no longer has: %s", major, " ".join(gone))
 
 
 class _Reader:
@@ -76,7 +92,7 @@ class _Reader:
             raise InputError(str(error)) from None
         entries, name = self.catalogue.entries, typed.name.lower()
         parameters = typed.parameters
-        if name not in entries and name in ANALYSES:
+        if name not in entries and name in ANALYSES | REMOVED:
             self.dropped[name] = None
             return None
         if name not in entries and name in RENAMED:

@@ -48,13 +48,14 @@ class Run:
     core: int | None = None  # wraps around the cores that the target has
     cpu: int | None = None  # as the kernel numbers them, and in place of `core`
     send: bool = False
+    prints: bool = False  # standard error is the output, and standard output comes as `detail`
     harnessed: bool = False
     events: tuple[Event, ...] = ()
     flush: int = 0  # megabytes
     fifo: bool = False
 
     def encode(self) -> bytes:
-        switches = {"send": self.send, "harnessed": self.harnessed, "fifo": self.fifo}
+        switches = {name: getattr(self, name) for name in ("send", "prints", "harnessed", "fifo")}
         return request(
             ("exe", self.executable),
             ("timeout", round(self.timeout * 1e9)),

@@ -7,12 +7,12 @@ from ..outcome import Objective
 
 @dataclass(frozen=True, slots=True)
 class Method:
-    """`repeats` gives every binary that many samples, where a race would drop the losers.
+    """`samples` gives every binary that many samples, where a race would drop the losers.
 
     `flush` megabytes are written before each timed call. `counters` are recorded for every binary.
     """
 
-    repeats: int | None = None
+    samples: int | None = None
     flush: int = 0
     core: int | None = None
     fifo: bool = False

@@ -40,8 +40,8 @@ def race(
     sampler: Sampler, baseline: Path, paths: Sequence[Path], rounds: int, best: float = inf
 ) -> list[Entrant]:
     """Sample each up to `rounds` times, while it may still beat the ratio `best`."""
-    if repeats := sampler.method.repeats:
-        rounds, best = repeats, inf
+    if samples := sampler.method.samples:
+        rounds, best = samples, inf
     entrants = [Entrant(path) for path in paths]
     running = entrants
     for turn in range(rounds):

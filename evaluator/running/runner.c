@@ -12,6 +12,8 @@
  *   COUNT   one for each `event`, or -1
  *   detail  after a clean exit, the output if `send` is given, or the first line that differs;
  *           or else the end of standard error
+ * With `prints`, standard error counts as the output, and the detail of a run without fault is the
+ * start of standard output.
  * `put` writes the `size` bytes that follow it to a file, and `drop` deletes one; neither has a
  * reply. `set` writes `to` into a file of sysfs, and replies "done" or "refused".
  *
@@ -47,6 +49,7 @@
 #include "machine.h"
 
 enum { REPORT_FD = 3, FIRST_PRIVATE_FD = 10, DETAIL = 600, QUOTED = 60, MOST_COUNTERS = 8 };
+enum { PRINTED = 4096 };
 static const long long SECOND = 1000000000, SIGN_OF_LIFE = 3 * 1000000000LL;
 
 _Static_assert(sizeof(rlim_t) == 8, "a cap of 4 GB would wrap around to 0");
@@ -364,22 +367,26 @@ static void serve(const struct request *request) {
   waitpid(child, &status, 0);
   end_descendants();
 
-  struct bytes output = map(out), errors = map(err), detail = errors;
+  struct bytes printed = map(out), errors = map(err), detail = errors;
+  struct bytes output = text(request, "prints") ? errors : printed;
   if (errors.size > DETAIL) detail = (struct bytes){errors.data + errors.size - DETAIL, DETAIL};
   int code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
   const char *end = !in_time ? "timeout" : WIFEXITED(status) ? "exit" : "signal";
+  int clean = in_time && WIFEXITED(status) && code == number(request, "status");
+  if (clean && text(request, "prints"))
+    detail = (struct bytes){printed.data, printed.size < PRINTED ? printed.size : PRINTED};
   char difference[DETAIL];
   if (*shared->error) {
     end = "error";
     detail = (struct bytes){shared->error, strlen(shared->error)};
   } else if (text(request, "send")) {
-    if (in_time && WIFEXITED(status) && code == number(request, "status")) detail = output;
+    if (clean) detail = output;
   } else if (text(request, "save")) {
     save(text(request, "save"), output);
   } else if (text(request, "expect")) {
     struct bytes expected = map(open(text(request, "expect"), O_RDONLY));
     same = output.size == expected.size && !memcmp(output.data, expected.data, output.size);
-    if (!same && WIFEXITED(status) && code == number(request, "status"))
+    if (!same && clean)
       detail = (struct bytes){difference, describe_difference(difference, output, expected)};
     unmap(expected);
   }
@@ -388,7 +395,7 @@ static void serve(const struct request *request) {
   for (int i = 0; i < counted; i++) printf(" %lld", close_counter(counters[i]));
   putchar('\n');
   fwrite(detail.data, 1, detail.size, stdout);
-  unmap(output);
+  unmap(printed);
   unmap(errors);
 }
 

@@ -12,6 +12,7 @@ from ..tools import signal_name
 from .counters import AT_ONCE
 from .link import Ran, Run
 from .method import Method
+from .printed import read_printed
 from .target import Target
 
 
@@ -47,6 +48,10 @@ class Sampler:
 
     def count(self, executable: Path, counters: Sequence[Objective]) -> dict[str, float]:
         """For one call of the kernel, or one run. A counter that is missing is left out."""
+        if self.program.printed_metrics:
+            runs = self.run([executable] if counters else [])
+            printed = next((self._printed(ran) for ran in runs if not self.fault(ran)), {})
+            return {str(counter): printed[counter] for counter in counters if counter in printed}
         events = self.target.events
         known = [counter for counter in counters if counter in events]
         groups = [known[start : start + AT_ONCE] for start in range(0, len(known), AT_ONCE)]
@@ -80,11 +85,21 @@ class Sampler:
             return Failure(Status.WRONG_OUTPUT, ran.detail)
         if self.program.harness and ran.kernel is None:
             return Failure(Status.WRONG_OUTPUT, "never ran its kernel between the timer calls")
+        if self.program.printed_metrics and not (printed := self._printed(ran)):
+            forms = "cycles, fourteen integers or a JSON object of counters"
+            return Failure(Status.WRONG_OUTPUT, f"printed {ran.detail[:60]!r}, and not {forms}")
+        if self.program.printed_metrics and self.metric not in (Objective.TIME, *printed):
+            return Failure(Status.WRONG_OUTPUT, f"did not print its {self.metric}")
         return None
+
+    def _printed(self, ran: Ran) -> dict[Objective, float]:
+        return read_printed(ran.detail) or {}
 
     def _value(self, ran: Ran) -> float:
         if self.metric is Objective.TIME:
             return self.seconds(ran)
+        if self.program.printed_metrics:
+            return max(self._printed(ran)[self.metric], 1)
         if (count := ran.counts[0]) is None:
             raise MachineError(f"{self.metric} could not be counted: is another profiler running?")
         return max(count, 1) / self.calls  # samples are compared as ratios
@@ -105,7 +120,8 @@ class Sampler:
             core=turn if self.pinned else None,
             cpu=method.core,
             harnessed=bool(program.harness),
-            events=(event,) if event else (),
+            prints=program.printed_metrics,
+            events=(event,) if event and not program.printed_metrics else (),
             flush=method.flush,
             fifo=method.fifo,
         )

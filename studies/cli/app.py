@@ -14,7 +14,7 @@ from ...evaluator.errors import InputError, PhasewrightError
 from ..interrupts import STOP_SIGNALS
 from ..mistakes import SettingError
 from ..urls import masked
-from . import boards, building, graphing, inspecting, tuning
+from . import boards, building, comparing, graphing, inspecting, tuning
 from .output import INTERRUPTED, NoticeHandler, print_json
 
 app = typer.Typer(
@@ -48,7 +48,7 @@ def _command(name: str, function: Callable[..., None], group: typer.Typer = app)
         except KeyboardInterrupt:
             message, status = "interrupted", INTERRUPTED
         print(message if status == INTERRUPTED else f"error: {message}", file=sys.stderr)
-        if arguments["json"]:
+        if arguments.get("json"):
             print_json({"error": message})
         raise typer.Exit(status)
 
@@ -64,6 +64,7 @@ def _by_flag(error: SettingError) -> str:
 _command("tune", tuning.tune)
 _command("resume", tuning.resume)
 _command("run", tuning.run)
+_command("compare", comparing.compare)
 _command("eval", building.evaluate)
 _command("build", building.build)
 _command("list", inspecting.list_things)

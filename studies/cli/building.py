@@ -2,7 +2,7 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -11,6 +11,7 @@ from . import options as flags
 from .output import print_json
 
 
+@flags.taking(flags.MEASURING)
 def evaluate(
     programs: flags.Programs,
     passes: Annotated[
@@ -25,43 +26,21 @@ def evaluate(
     ] = None,
     objective: flags.Objectives = None,
     llvm: flags.Llvm = None,
-    dataset: flags.Dataset = None,
-    cflags: flags.Cflags = None,
-    ldflags: flags.Ldflags = None,
-    args: flags.Args = None,
-    stdin: flags.Stdin = None,
-    exit_status: flags.ExitStatus = None,
-    strip_optnone: flags.StripOptnone = False,
-    boards: flags.Boards = None,
-    ssh_config: flags.SshConfig = None,
-    sysroot: flags.Sysroot = None,
-    ray: flags.Ray = None,
-    board_wait: flags.BoardWait = None,
-    counters: flags.Counters = None,
-    repeats: flags.Repeats = None,
-    flush: flags.Flush = None,
-    core: flags.Core = None,
-    fifo: flags.Fifo = False,
-    governor: flags.Governor = None,
-    compile_timeout: flags.CompileTimeout = None,
-    compile_memory: flags.CompileMemory = None,
-    run_timeout: flags.RunTimeout = None,
-    run_memory: flags.RunMemory = None,
-    output_limit: flags.OutputLimit = None,
     json: flags.Json = False,
+    **settings: Any,
 ) -> None:
     """Build one order, check it and measure it."""
     given = flags.given(locals())
     order = Order.read({key: given.pop(key) for key in Order.model_fields})
-    settings = Measuring.read(given)
+    checked = Measuring.read(given)
     from ..single import evaluate_order
     from .screens import show_evaluation
 
-    evaluation = evaluate_order(settings, order)
+    evaluation = evaluate_order(checked, order)
     if json:
         print_json(evaluation.to_json())
     else:
-        show_evaluation(evaluation, settings.objectives[0])
+        show_evaluation(evaluation, checked.objectives[0])
 
 
 def build(

@@ -1,7 +1,8 @@
 """Flags that several commands share. `settings.py` reads and checks their values."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, TypeVar, get_args
 
 from typer import Argument, Option
 
@@ -9,11 +10,30 @@ from ..settings import DEFAULT_TRIALS, Settings
 
 _BOARDS, _METHOD = "Boards", "How runs are taken"
 _PROGRAM, _CAPS, _BUDGET, _SPACE = "The program", "Caps", "Budget", "The search space"
+_Command = TypeVar("_Command", bound=Callable[..., None])
 
 
 def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The settings among a command's arguments. Those that were left out are None."""
-    return {key: value for key, value in arguments.items() if key != "json"}
+    found = {**arguments, **arguments.get("settings", {})}
+    return {key: value for key, value in found.items() if key not in ("json", "settings")}
+
+
+def taking(*groups: Mapping[str, Any]) -> Callable[[_Command], _Command]:
+    """Give a command these flags too. It gets them as `**settings`."""
+
+    def extend(command: _Command) -> _Command:
+        own = inspect.signature(command)
+        parameters = [p for p in own.parameters.values() if p.kind is not p.VAR_KEYWORD]
+        for name, flag in (pair for group in groups for pair in group.items()):
+            default = False if get_args(flag)[0] is bool else None
+            kind = inspect.Parameter.KEYWORD_ONLY
+            parameters.append(inspect.Parameter(name, kind, default=default, annotation=flag))
+        command.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {each.name: each.annotation for each in parameters}
+        return command
+
+    return extend
 
 
 def option(text: str, panel: str | None = None, *, key: str = "", **more: Any) -> Any:
@@ -30,7 +50,8 @@ Programs = Annotated[
     list[str],
     Argument(
         metavar="PROGRAM...",
-        help="A bundled kernel, polybench for all 30, .c, .ll or .bc files, or a PolyBench/C tree.",
+        help="A bundled kernel, polybench for all 30, .c, .ll or .bc files, a folder of .bc "
+        "files, or a PolyBench/C tree.",
     ),
 ]
 StudyName = Annotated[str, Argument(metavar="NAME", help="A stored study.")]
@@ -46,6 +67,9 @@ Objectives = Annotated[
     option("time, size or a counter. Add size for a front.", metavar="NAME", show_default="time"),
 ]
 
+Target = Annotated[
+    float, Option(min=1, max=1e6, metavar="SPEEDUP", help="Count the trials that reach this.")
+]
 Name = Annotated[str | None, option("The study's name.", show_default="the program's")]
 Strategy = Annotated[
     str | None, option("See: phasewright list strategies", key="strategy", metavar="NAME")
@@ -54,6 +78,8 @@ StrategySettings = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting of the strategy.")
 ]
 Seed = Annotated[int | None, option("Seeds the search.", key="seed")]
+SameSeed = Annotated[bool, _switch("--same-seed", "Give every program that very seed.")]
+Explain = Annotated[bool, Option(help="Measure the winner without each of its phases.")]
 Batch = Annotated[int | None, option("Candidates proposed at once.", key="batch")]
 Outstanding = Annotated[
     int | None, option("Proposals not yet judged.", show_default="a batch; more with boards")
@@ -63,6 +89,7 @@ Shared = Annotated[bool, _switch("--shared", "Look for one order for all the pro
 _EACH = "Trials for each program."
 Trials = Annotated[int | None, option(_EACH, _BUDGET, show_default=f"{DEFAULT_TRIALS}")]
 TotalTrials = Annotated[int | None, option("The new total for each program.", _BUDGET)]
+Binaries = Annotated[int | None, option("Distinct binaries for each program.", _BUDGET)]
 Time = Annotated[
     str | None,
     Option(
@@ -74,13 +101,15 @@ Patience = Annotated[
 ]
 
 Graph = Annotated[
-    str | None, option("extended, pure or a graph's file.", _SPACE, key="graph", metavar="FILE")
+    str | None, option("Built in, such as pure, or a file.", _SPACE, key="graph", metavar="FILE")
 ]
 Risky = Annotated[bool, _switch("--risky", "Also use phases that are known to miscompile.", _SPACE)]
 Start = Annotated[
     list[str] | None,
     option("The levels to start from, or none.", _SPACE, metavar="LEVELS", show_default="all"),
 ]
+TryStarts = Annotated[bool, _switch("--try-starts", "Make every strategy try those first.", _SPACE)]
+Orders = Annotated[str | None, option("Orders for the strategy list.", _SPACE, metavar="FILE")]
 Phases = Annotated[list[str] | None, option("Use only these.", _SPACE, metavar="NAMES")]
 Include = Annotated[list[str] | None, option("Use these as well.", _SPACE, metavar="NAMES")]
 Exclude = Annotated[list[str] | None, option("Never use these.", _SPACE, metavar="NAMES")]
@@ -108,6 +137,9 @@ ExitStatus = Annotated[
 ]
 StripOptnone = Annotated[
     bool, _switch("--strip-optnone", "Remove optnone and noinline from IR that -O0 made.", _PROGRAM)
+]
+PrintedMetrics = Annotated[
+    bool, _switch("--printed-metrics", "It prints its counters, as in the thesis.", _PROGRAM)
 ]
 CompileTimeout = Annotated[
     str | None, option("For optimising, and for emitting.", _CAPS, metavar="TIME")
@@ -142,10 +174,57 @@ BoardWait = Annotated[
 Counters = Annotated[
     list[str] | None, option("Record these too, or all.", _METHOD, metavar="NAMES")
 ]
-Repeats = Annotated[int | None, option("Samples of every binary, losers too.", _METHOD)]
+Samples = Annotated[int | None, option("Samples of every binary, losers too.", _METHOD)]
 Flush = Annotated[
     int | None, option("Write this much before each timed call.", _METHOD, metavar="MB")
 ]
 Core = Annotated[int | None, option("Run on this core.", _METHOD)]
 Fifo = Annotated[bool, _switch("--fifo", "Use FIFO scheduling.", _METHOD)]
 Governor = Annotated[str | None, option("Set it meanwhile: performance.", _METHOD, metavar="NAME")]
+
+PLACING = {
+    "boards": Boards,
+    "ssh_config": SshConfig,
+    "sysroot": Sysroot,
+    "ray": Ray,
+    "board_wait": BoardWait,
+}
+MEASURING = {
+    "dataset": Dataset,
+    "cflags": Cflags,
+    "ldflags": Ldflags,
+    "args": Args,
+    "stdin": Stdin,
+    "exit_status": ExitStatus,
+    "strip_optnone": StripOptnone,
+    "printed_metrics": PrintedMetrics,
+    **PLACING,
+    "counters": Counters,
+    "samples": Samples,
+    "flush": Flush,
+    "core": Core,
+    "fifo": Fifo,
+    "governor": Governor,
+    "compile_timeout": CompileTimeout,
+    "compile_memory": CompileMemory,
+    "run_timeout": RunTimeout,
+    "run_memory": RunMemory,
+    "output_limit": OutputLimit,
+}
+BUDGET = {"trials": Trials, "binaries": Binaries, "time": Time}
+SPACE = {
+    "graph": Graph,
+    "risky": Risky,
+    "start": Start,
+    "orders": Orders,
+    "phases": Phases,
+    "include": Include,
+    "exclude": Exclude,
+    "genes": Genes,
+    "min_length": MinLength,
+    "max_length": MaxLength,
+    "max_distinct": MaxDistinct,
+    "max_repeats": MaxRepeats,
+    "avoid": Avoid,
+    "needs": Needs,
+}

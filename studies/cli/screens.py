@@ -18,7 +18,7 @@ _WIDTH = 100
 _UNREAL = " These timings say nothing about a real board."
 _STOPS = {
     Stop.PATIENCE: "It stopped when it no longer improved.\n",
-    Stop.EXHAUSTED: "It stopped when the strategy had nothing more to try.\n",
+    Stop.EXHAUSTED: "It stopped when the strategy had nothing new to try.\n",
 }
 
 

@@ -3,7 +3,7 @@
 import sys
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..results import StudyResult
 
 
+@flags.taking(flags.BUDGET, flags.SPACE, flags.MEASURING)
 def tune(
     programs: flags.Programs,
     strategy: flags.Strategy = None,
@@ -23,80 +24,51 @@ def tune(
     objective: flags.Objectives = None,
     shared: flags.Shared = False,
     seed: flags.Seed = None,
+    same_seed: flags.SameSeed = False,
+    explain: flags.Explain = True,
     name: flags.Name = None,
     storage: flags.Storage = DEFAULT_STORAGE,
     llvm: flags.Llvm = None,
     jobs: flags.Jobs = None,
     batch: flags.Batch = None,
     outstanding: flags.Outstanding = None,
-    trials: flags.Trials = None,
-    time: flags.Time = None,
     patience: flags.Patience = None,
-    dataset: flags.Dataset = None,
-    cflags: flags.Cflags = None,
-    ldflags: flags.Ldflags = None,
-    args: flags.Args = None,
-    stdin: flags.Stdin = None,
-    exit_status: flags.ExitStatus = None,
-    strip_optnone: flags.StripOptnone = False,
-    graph: flags.Graph = None,
-    risky: flags.Risky = False,
-    start: flags.Start = None,
-    phases: flags.Phases = None,
-    include: flags.Include = None,
-    exclude: flags.Exclude = None,
-    genes: flags.Genes = None,
-    min_length: flags.MinLength = None,
-    max_length: flags.MaxLength = None,
-    max_distinct: flags.MaxDistinct = None,
-    max_repeats: flags.MaxRepeats = None,
-    avoid: flags.Avoid = None,
-    needs: flags.Needs = None,
-    boards: flags.Boards = None,
-    ssh_config: flags.SshConfig = None,
-    sysroot: flags.Sysroot = None,
-    ray: flags.Ray = None,
-    board_wait: flags.BoardWait = None,
-    counters: flags.Counters = None,
-    repeats: flags.Repeats = None,
-    flush: flags.Flush = None,
-    core: flags.Core = None,
-    fifo: flags.Fifo = False,
-    governor: flags.Governor = None,
-    compile_timeout: flags.CompileTimeout = None,
-    compile_memory: flags.CompileMemory = None,
-    run_timeout: flags.RunTimeout = None,
-    run_memory: flags.RunMemory = None,
-    output_limit: flags.OutputLimit = None,
+    try_starts: flags.TryStarts = False,
     json: flags.Json = False,
+    **settings: Any,
 ) -> None:
     """Search for an order that beats the best standard level, and prove it."""
-    settings = Settings.read(flags.given(locals()))
+    checked = Settings.read(flags.given(locals()))
     from ..launching import start as launch
 
-    _watch(storage, json, partial(launch, settings))
+    _watch(storage, json, partial(launch, checked))
 
 
+@flags.taking(flags.PLACING)
 def resume(
     name: flags.StudyName,
     trials: flags.TotalTrials = None,
+    binaries: flags.Binaries = None,
     time: flags.Time = None,
     patience: flags.Patience = None,
     storage: flags.Storage = DEFAULT_STORAGE,
     llvm: flags.Llvm = None,
     jobs: flags.Jobs = None,
-    boards: flags.Boards = None,
-    ssh_config: flags.SshConfig = None,
-    sysroot: flags.Sysroot = None,
-    ray: flags.Ray = None,
-    board_wait: flags.BoardWait = None,
     json: flags.Json = False,
+    **settings: Any,
 ) -> None:
-    """Carry on with a study. A budget or boards given here replace the stored ones."""
+    """Carry on with a study or a comparison. A budget or boards replace the stored ones."""
     given = flags.given(locals())
     from ..launching import resume as launch
+    from ..storage import Storage
+    from .comparing import resume_comparison
 
-    _watch(storage, json, partial(launch, name, given))
+    with closing(Storage(storage)) as store:
+        is_comparison = bool(store.comparison(name))
+    if is_comparison:
+        resume_comparison(name, given, json)
+    else:
+        _watch(storage, json, partial(launch, name, given))
 
 
 def run(

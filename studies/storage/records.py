@@ -10,17 +10,18 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, IntD
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from ...evaluator.baselines import Footing, best_level
+from ...evaluator.errors import InputError
 from ...evaluator.llvm.parse import MOST_PHASES
 from ...evaluator.outcome import Objective, Outcome
 from ...graphs import Candidate, Level, Phase, PhaseOrder
 from ...graphs.formats import graph_from_json, graph_to_json
 from ...operators import Rules, SearchSpace
 from ...search import Proposal
-from ..results import Result, Trial, levels_from_json
+from ..results import Result, Trial, is_emulated, levels_from_json
 from ..settings import Settings
 
 FORMAT = 1
-HEADER, SPACE, RESULT = "phasewright", "space", "result"
+HEADER, SPACE, RESULT, COMPARISON = "phasewright", "space", "result", "comparison"
 _DISTRIBUTIONS: Mapping[str, BaseDistribution] = {
     "length": IntDistribution(0, MOST_PHASES),
     "frontend": CategoricalDistribution(list(map(str, Level))),
@@ -45,7 +46,17 @@ class Entry:
 
     @property
     def emulated(self) -> bool:
-        return bool(self.header["board"] and self.header["board"]["emulated"])
+        return is_emulated(self.header["board"])
+
+    @property
+    def imported(self) -> Mapping[str, Any] | None:
+        """The labels of the experiment, if it came from a results CSV of the thesis's."""
+        return self.header.get("imported")
+
+    def check_own(self, done: str) -> None:
+        if self.imported:
+            name = self.header["study"]
+            raise InputError(f"'{name}' was imported, without its programs: it cannot be {done}")
 
     @cached_property
     def settings(self) -> Settings:
@@ -96,8 +107,7 @@ def _attributes(trial: Trial) -> dict[str, Any]:
     return {key: details.pop(key) for key in ("phases", "status")} | {"details": details}
 
 
-def read_trial(attributes: Mapping[str, Any]) -> Trial:
-    data = {**attributes, **attributes["details"]}
+def read_trial(data: Mapping[str, Any]) -> Trial:
     candidate = Candidate.from_json(data)
     genome = candidate.with_order(PhaseOrder(data["genes"])) if "genes" in data else candidate
     proposal = Proposal(data["id"], genome, data.get("note", {}))
@@ -113,6 +123,7 @@ def space_to_json(space: SearchSpace) -> dict[str, Any]:
         "appeal": dict(space.appeal),
         "rules": asdict(space.rules),
         "genes": {name: run.to_json() for name, run in space.genes.items()},
+        "listed": [each.to_json() for each in space.listed],
     }
 
 
@@ -126,4 +137,5 @@ def space_from_json(data: Mapping[str, Any]) -> SearchSpace:
         data["appeal"],
         Rules(**data["rules"] | pairs),
         {name: PhaseOrder(run) for name, run in data["genes"].items()},
+        [Candidate.from_json(each) for each in data["listed"]],
     )

@@ -1,11 +1,12 @@
 """Find, claim and create studies.
 
 A study of one search is the Optuna study of the same name. A study that tunes each of several
-programs is one Optuna study for each, called NAME/PROGRAM.
+programs is one Optuna study for each, called NAME/PROGRAM. The plan of a comparison is an Optuna
+study without trials.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -25,7 +26,7 @@ from ..urls import is_url, masked
 from .backend import Backend
 from .files import file_backend
 from .ledger import Ledger, ledger_for
-from .records import FORMAT, HEADER, SPACE, Entry, frozen_trial, read_trial
+from .records import COMPARISON, FORMAT, HEADER, SPACE, Entry, frozen_trial, read_trial
 
 _METRIC_NAMES = "study:metric_names"  # where Optuna's plots and dashboard look for labels
 
@@ -56,13 +57,25 @@ class Storage:
     def find(self, name: str) -> list[Entry]:
         studies = self.entries()
         if name not in studies:
+            if members := members_of(name, studies):
+                raise InputError(f"'{name}' is several studies. Name one, such as {members[0]}")
             raise InputError(f"{self.shown} has no study '{name}'.{suggestion(name, studies)}")
-        if (newest := max(entry.header["format"] for entry in studies[name])) > FORMAT:
-            raise InputError(
-                f"the study '{name}' was stored by a newer Phasewright, in format {newest}; "
-                f"this one reads up to {FORMAT}"
-            )
-        return studies[name]
+        return readable(studies[name])
+
+    def comparison(self, name: str) -> Mapping[str, Any] | None:
+        """The plan of the comparison of this name."""
+        entry = self._named(name)
+        plan: Mapping[str, Any] | None = entry.attributes.get(COMPARISON) if entry else None
+        if plan:
+            _check_format(f"the comparison '{name}'", plan["format"])
+        return plan
+
+    def set_comparison(self, name: str, plan: Mapping[str, Any]) -> None:
+        """The name must be claimed."""
+        with self.access() as backend:
+            old = self._named(name)
+            own = old.id if old else backend.create_new_study([StudyDirection.MINIMIZE], name)
+            backend.set_study_user_attr(own, COMPARISON, {"format": FORMAT, **plan})
 
     def names(self) -> frozenset[str]:
         """Of all Optuna studies, ours or not."""
@@ -83,9 +96,13 @@ class Storage:
             return self._backend.claim(name)
 
     def trials(self, entry: Entry) -> list[Trial]:
+        return list(map(read_trial, self.trial_records(entry)))
+
+    def trial_records(self, entry: Entry) -> list[dict[str, Any]]:
+        """As plain JSON, which is several times as quick."""
         with self._guarded():
             stored = self._ledger.attributes(entry.id)
-        return [read_trial(attributes) for attributes in stored if "details" in attributes]
+        return [each | each["details"] for each in stored if "details" in each]
 
     def count_trials(self, entry: Entry) -> int:
         with self._guarded():
@@ -112,7 +129,7 @@ class Storage:
         attributes = ({SPACE: space} if space else {}) | {HEADER: {"format": FORMAT, **header}}
         objectives = [str(each) for each in Entry(0, attributes).settings.objectives]
         with self.access() as backend:
-            directions, old = [StudyDirection.MINIMIZE] * len(objectives), self._all().get(name)
+            directions, old = [StudyDirection.MINIMIZE] * len(objectives), self._named(name)
             if old and not (
                 self._blank(old) and backend.get_study_directions(old.id) == directions
             ):
@@ -164,9 +181,38 @@ class Storage:
                 for study in backend.get_all_studies()
             }
 
+    def _named(self, name: str) -> Entry | None:
+        if not self._backend.exists():
+            return None
+        with self.access() as backend:
+            try:
+                own = backend.get_study_id_from_name(name)
+            except KeyError:
+                return None
+            return Entry(own, backend.get_study_user_attrs(own))
+
     def _blank(self, entry: Entry) -> bool:
         """A driver that is killed while it creates an entry leaves one, which can be filled."""
         return entry.attributes.keys() <= {SPACE} and not self.count_trials(entry)
+
+
+def members_of(group: str, names: Iterable[str]) -> list[str]:
+    """The studies of a sweep or a comparison, or of a part of one."""
+    return [name for name in names if name.startswith(f"{group},")]
+
+
+def readable(entries: list[Entry]) -> list[Entry]:
+    newest = max(entry.header["format"] for entry in entries)
+    _check_format(f"the study '{entries[0].header['study']}'", newest)
+    return entries
+
+
+def _check_format(what: str, version: int) -> None:
+    if version > FORMAT:
+        raise InputError(
+            f"{what} was stored by a newer Phasewright, in format {version}; "
+            f"this one reads up to {FORMAT}"
+        )
 
 
 def _backend_for(location: str) -> Backend:

@@ -37,7 +37,7 @@ def test_three_boards_finish_several_kernels_through_failures(
 ):
     for name in ("pi1", "pi2", "pi3"):
         lab.add(name)
-    words = "atax", "gemm", "--dataset", "mini", "--trials", 64, "--name", "s", "--repeats", 2
+    words = "atax", "gemm", "--dataset", "mini", "--trials", 64, "--name", "s", "--samples", 2
     process = cli.start("tune", *words, "--governor", "performance", *lab.flags())
     eventually(lambda: count_trials("s", "phasewright.db"))
     eventually(lambda: set(load("s").trials.board) >= set(lab.boards))

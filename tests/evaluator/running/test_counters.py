@@ -51,7 +51,7 @@ def test_a_missing_counter_is_left_out_and_cannot_be_the_objective(toolchain, ca
 
 
 def test_a_flushed_kernel_is_called_once_a_sample(toolchain):
-    with Workbench(toolchain, method=Method(repeats=4, flush=1)) as bench:
+    with Workbench(toolchain, method=Method(samples=4, flush=1)) as bench:
         evaluator = Evaluator(bench, bundled_program("atax", Dataset.MINI))
         assert evaluator.baselines.sampler.calls == 1
         assert len(evaluator.baselines.outcomes["O0"].samples) == 4

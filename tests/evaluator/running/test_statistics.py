@@ -18,9 +18,9 @@ from phasewright.evaluator.running.race import race
 class Stopwatch:
     """A file's name is its time, on a machine whose speed changes from one heat to the next."""
 
-    def __init__(self, repeats=None):
+    def __init__(self, samples=None):
         self.heats = []
-        self.method = Method(repeats)
+        self.method = Method(samples)
 
     def sample(self, paths, turn):
         self.heats.append([path.name for path in paths])
@@ -39,8 +39,8 @@ def test_a_race_interleaves_the_baseline_and_drops_losers_early():
     assert {tuple(heat) for heat in watch.heats} >= {("1", "0.8"), ("0.8", "1")}
 
 
-def test_with_repeats_even_a_loser_gets_them_all():
-    entrants = race(Stopwatch(repeats=10), Path("1"), [Path("0.8"), Path("3")], 3, best=0.8)
+def test_with_a_number_of_samples_even_a_loser_gets_them_all():
+    entrants = race(Stopwatch(samples=10), Path("1"), [Path("0.8"), Path("3")], 3, best=0.8)
     assert [len(entrant.samples) for entrant in entrants] == [10, 10]
 
 

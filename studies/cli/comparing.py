@@ -1,0 +1,94 @@
+"""The `compare` command."""
+
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from ..mistakes import SettingError
+from ..settings import DEFAULT_REPEATS, DEFAULT_STORAGE, DEFAULT_TARGET
+from . import options as flags
+from .output import print_json
+
+if TYPE_CHECKING:
+    from ..progress import Watcher
+    from ..results import Result
+    from ..storage import Storage
+
+
+@flags.taking(flags.BUDGET, flags.SPACE, flags.MEASURING)
+def compare(
+    programs: Annotated[
+        list[str],
+        Argument(
+            metavar="PROGRAM...|NAME...",
+            help="Programs, as for tune. Without --strategies: stored studies or sweeps.",
+        ),
+    ],
+    strategies: Annotated[
+        list[str] | None, flags.option("Run these against each other.", metavar="A,B")
+    ] = None,
+    repeats: Annotated[
+        int | None, flags.option("Seeds for each.", show_default=str(DEFAULT_REPEATS))
+    ] = None,
+    strategy_settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="[STRATEGY.]NAME=VALUE", help="A setting of the strategies."),
+    ] = None,
+    objective: flags.Objectives = None,
+    target: flags.Target = DEFAULT_TARGET,
+    shared: flags.Shared = False,
+    seed: flags.Seed = None,
+    explain: flags.Explain = True,
+    name: Annotated[str | None, flags.option("Its name.", show_default="compare-PROGRAM")] = None,
+    storage: flags.Storage = DEFAULT_STORAGE,
+    llvm: flags.Llvm = None,
+    jobs: flags.Jobs = None,
+    batch: flags.Batch = None,
+    outstanding: flags.Outstanding = None,
+    json: flags.Json = False,
+    **settings: Any,
+) -> None:
+    """Say which search is better, by how much, and whether that is real."""
+    given = flags.given(locals())
+    for key in ("strategies", "repeats", "target"):
+        del given[key]
+    from ..comparing.contest import Contest
+    from ..comparing.running import start
+
+    if strategies is not None:
+        contest = Contest.read(given, strategies, DEFAULT_REPEATS if repeats is None else repeats)
+        programs = [_watched(storage, partial(start, contest))]
+    else:
+        del given["programs"], given["storage"]
+        given |= {"repeats": repeats, "explain": not explain}
+        for key in (
+            key for key, value in given.items() if value is not None and value is not False
+        ):
+            raise SettingError([key], "is for running a comparison, which needs --strategies")
+    _show(programs, storage, target, json)
+
+
+def resume_comparison(name: str, given: Mapping[str, Any], json: bool) -> None:
+    from ..comparing.running import resume
+
+    _watched(given["storage"], partial(resume, name, given))
+    _show([name], given["storage"], DEFAULT_TARGET, json)
+
+
+def _watched(location: str, launch: Callable[["Storage", "Watcher"], str]) -> str:
+    from ..storage import Storage
+    from .live import LiveWatcher
+
+    def note(result: "Result") -> None:
+        print(f"{result.program}: {result.verdict}, {result.speedup:.3f}x", file=sys.stderr)
+
+    with closing(Storage(location)) as storage, closing(LiveWatcher(note)) as watcher:
+        return launch(storage, watcher)
+
+
+def _show(names: list[str], location: str, target: float, json: bool) -> None:
+    print_json({})

@@ -1,0 +1,1 @@
+"""Run strategies against each other, and say which is better."""

@@ -1,0 +1,1 @@
+"""The HTML report, and its figures and tables as files."""
