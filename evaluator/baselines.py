@@ -10,7 +10,7 @@ from statistics import median
 from ..graphs import Level
 from .builder import Binary, Builder
 from .errors import InputError
-from .outcome import COUNTERS, Failure, Objective, Outcome, Status, sampled
+from .outcome import COUNTERS, SIZES, Failure, Objective, Outcome, Status, sampled
 from .program import Limits
 from .reference import REFERENCE_LEVELS, calibrate, establish
 from .running.race import Entrant, race
@@ -38,13 +38,17 @@ class Footing:
     reference: str
 
 
-def best_level(outcomes: Mapping[Level, Outcome], objective: Objective) -> Level:
-    usable = (
-        level
-        for level in _PREFERENCE.get(objective, _PREFERENCE[Objective.TIME])
-        if outcomes[level].ok
+def ranked_levels(outcomes: Mapping[Level, Outcome], metric: str) -> list[Level]:
+    """Those that have this metric, the best first."""
+    preferred = _PREFERENCE[Objective.SIZE if metric in SIZES else Objective.TIME]
+    usable = (lv for lv in preferred if lv in outcomes and metric in outcomes[lv].metrics)
+    return sorted(
+        (lv for lv in usable if outcomes[lv].ok), key=lambda lv: outcomes[lv].metrics[metric]
     )
-    return min(usable, key=lambda level: outcomes[level].metrics[objective])
+
+
+def best_level(outcomes: Mapping[Level, Outcome], objective: Objective) -> Level:
+    return ranked_levels(outcomes, objective)[0]
 
 
 class Baselines:

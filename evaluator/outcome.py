@@ -43,6 +43,8 @@ class Objective(StrEnum):
 
 
 COUNTERS = tuple(each for each in Objective if each not in (Objective.TIME, Objective.SIZE))
+SIZES = ("size", "text", "executable_size")  # the metrics that are exact
+METRICS = ("time", *SIZES, *map(str, COUNTERS))
 
 
 def sampled(objectives: Iterable[Objective]) -> Objective | None:

@@ -1,9 +1,10 @@
 """Phase graphs as JSON, GraphML and DOT. Readers raise ValueError."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import redirect_stdout
 from io import StringIO
+from itertools import pairwise
 from math import isfinite
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
@@ -22,6 +23,16 @@ _Attributes = Mapping[str, Any]
 def graph_to_json(graph: PhaseGraph) -> dict[str, Any]:
     """networkx's node-link form."""
     return dict(nx.node_link_data(_versioned(graph), edges="edges"))
+
+
+def graph_to_thesis_json(graph: PhaseGraph) -> dict[str, Any]:
+    """As dervin has it: legacy flags and weights, without counts or starting phases."""
+    links = [
+        {"weight": graph.weight(source, target), "source": f"-{source}", "target": f"-{target}"}
+        for source, target in graph.counts
+    ]
+    nodes = [{"id": f"-{name}"} for name in graph.phases]
+    return {"directed": True, "multigraph": False, "graph": {}, "nodes": nodes, "links": links}
 
 
 def graph_from_json(data: Any) -> PhaseGraph:
@@ -66,17 +77,26 @@ def _read_graphml(text: str) -> PhaseGraph:
     return _graph(read.graph, read.is_directed(), read.nodes.items(), read.edges(data=True))
 
 
-def _write_dot(graph: PhaseGraph) -> str:
-    """Graphviz has its own meaning for `weight`, so weights are labels."""
+def graph_to_dot(graph: PhaseGraph, path: Sequence[str] = (), title: str = "") -> str:
+    """Graphviz has its own meaning for `weight`, so weights are labels. A `path` is red."""
     lines = ["digraph phases {", f"  {_VERSION}={FORMAT};", "  node [shape=box, style=rounded];"]
+    lines += [f"  label={_quoted(title)};"] * bool(title)
     for name, occurrences in graph.occurrences.items():
         starts = graph.starts.get(name, 0)
-        lines.append(f'  "{name}" [occurrences="{occurrences}", starts="{starts}"];')
-    for (source, target), count in graph.counts.items():
+        lines.append(f'  {_quoted(name)} [occurrences="{occurrences}", starts="{starts}"];')
+    taken = dict.fromkeys(pairwise(path), 0)
+    for (source, target), count in (taken | graph.counts).items():
         weight = graph.weight(source, target)
         style = f'label="{weight:.2f}", penwidth={0.5 + 2.5 * weight:.2f}'
-        lines.append(f'  "{source}" -> "{target}" [count="{count}", {style}];')
+        style += ", color=red" * ((source, target) in taken)
+        lines.append(f'  {_quoted(source)} -> {_quoted(target)} [count="{count}", {style}];')
     return "\n".join([*lines, "}\n"])
+
+
+def _quoted(text: str) -> str:
+    """Graphviz reads backslashes and HTML entities even inside quotes."""
+    plain = " ".join(text.split()).replace("&", "&amp;")
+    return '"{}"'.format(plain.replace("\\", "\\\\").replace('"', '\\"'))
 
 
 def _read_dot(text: str) -> PhaseGraph:
@@ -110,8 +130,8 @@ class Format(NamedTuple):
 FORMATS = {
     ".json": Format(_read_json, _write_json),
     ".graphml": Format(_read_graphml, _write_graphml),
-    ".dot": Format(_read_dot, _write_dot),
-    ".gv": Format(_read_dot, _write_dot),
+    ".dot": Format(_read_dot, graph_to_dot),
+    ".gv": Format(_read_dot, graph_to_dot),
 }
 
 

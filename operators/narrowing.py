@@ -69,5 +69,6 @@ def fitted(space: SearchSpace) -> SearchSpace:
             kept = [phase for phase in kept if space.appeal.get(phase.name, 1) >= 1]
         return space.repair(seed.with_order(PhaseOrder(kept)), Random(0))
 
-    seeds, listed = (list(dict.fromkeys(map(fit, each))) for each in (space.seeds, space.listed))
+    seeds = list(dict.fromkeys(map(fit, space.seeds)))
+    listed = {fit(each): note for each, note in space.listed.items()}
     return replace(space, seeds=seeds, bases=[fit(base) for base in space.bases], listed=listed)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
+from typing import Any
 
 from ..graphs import Candidate, Phase, PhaseGraph, PhaseOrder
 from .rules import Prefix, Rules
@@ -19,7 +20,7 @@ class SearchSpace:
     that are made from nothing. `variants` gives the forms of a name that has parameters. `appeal`
     scales how often a name is added, and is 1 if absent. A name in `genes` stands for a run of
     phases: strategies treat it as one phase, and `expand` spells it out. `listed` are orders
-    that the user wants tried.
+    that the user wants tried, each with a note.
     """
 
     graph: PhaseGraph
@@ -29,7 +30,7 @@ class SearchSpace:
     appeal: Mapping[str, float] = field(default_factory=dict)
     rules: Rules = field(default_factory=Rules)
     genes: Mapping[str, PhaseOrder] = field(default_factory=dict)
-    listed: Sequence[Candidate] = ()
+    listed: Mapping[Candidate, Mapping[str, Any]] = field(default_factory=dict)
 
     def forms(self, name: str) -> Sequence[Phase]:
         return self.variants.get(name) or [Phase(name)]

@@ -30,7 +30,7 @@ class Listed(Proposer):
         super().__init__(task)
 
     def draws(self, rng: Random) -> Iterator[Draw]:
-        yield from filter(self.is_new, self.space.listed)
+        yield from (each for each in self.space.listed.items() if self.is_new(each[0]))
 
 
 class Uniform(Proposer):

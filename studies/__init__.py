@@ -8,11 +8,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..evaluator.errors import InputError, MachineError, PhasewrightError
-    from .api import build, evaluate, list_studies, load, resume, run, tune
+    from .api import (
+        build,
+        compare,
+        compare_studies,
+        evaluate,
+        export,
+        import_results,
+        list_studies,
+        load,
+        resume,
+        run,
+        summary,
+        tune,
+        write_report,
+    )
     from .frames import Study
     from .graph_building import build_graph, merge_graphs
     from .graph_files import load_graph, save_graph
     from .progress import Watcher
+    from .thesis.engine import propose_orders
 else:
 
     def __getattr__(name: str) -> Any:
@@ -25,7 +40,7 @@ else:
         return __all__
 
 
-_HOMES = ("..evaluator.errors", ".graph_files", ".graph_building", ".api")
+_HOMES = ("..evaluator.errors", ".graph_files", ".graph_building", ".thesis.engine", ".api")
 
 __all__ = [
     "InputError",
@@ -35,13 +50,20 @@ __all__ = [
     "Watcher",
     "build",
     "build_graph",
+    "compare",
+    "compare_studies",
     "evaluate",
+    "export",
+    "import_results",
     "list_studies",
     "load",
     "load_graph",
     "merge_graphs",
+    "propose_orders",
     "resume",
     "run",
     "save_graph",
+    "summary",
     "tune",
+    "write_report",
 ]

@@ -8,19 +8,38 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from ..evaluator.program import user_path
 from ..graphs import PhaseGraph
 from ..search.protocol import StrategyFactory
 from . import launching
+from .analysis.summary import Summary, summarise
+from .comparing import running
+from .comparing.contest import Contest
+from .comparing.judging import compare_stored
+from .comparing.standings import Comparison
+from .exporting import export_text
+from .files import write_text
 from .frames import Study
 from .keywords import MeasuringKeywords, ResumingKeywords, StudyKeywords
 from .listing import COLUMNS, study_rows
 from .progress import Watcher
 from .rebuild import Rebuilt, rebuild
-from .settings import DEFAULT_STORAGE, Measuring, Order, Settings
+from .settings import (
+    DEFAULT_REPEATS,
+    DEFAULT_REPORT,
+    DEFAULT_STORAGE,
+    DEFAULT_TARGET,
+    Measuring,
+    Order,
+    Settings,
+    check_target,
+)
 from .single import Evaluation, evaluate_order
+from .spelling import several
 from .storage import Storage
 from .strategies import Objects, Sampler, name_of
 from .study_file import read_study_file
+from .thesis.importing import Imported, import_files
 
 Programs = str | Path | Sequence[str | Path]
 
@@ -73,10 +92,12 @@ def run(
     storage: str | Path | None = None,
     llvm: str | int | Path | None = None,
     jobs: int | None = None,
+    override: Mapping[str, Any] | None = None,
     watcher: Watcher | None = None,
 ) -> list[Study]:
-    """Run, or carry on with, every study of a study file."""
-    planned = read_study_file(file, {"storage": storage, "llvm": llvm, "jobs": jobs})
+    """Run, or carry on with, every study of a study file. `override` beats its settings."""
+    own = {"storage": storage, "llvm": llvm, "jobs": jobs}
+    planned = read_study_file(file, {**own, **(override or {})})
     return [_launched(s.storage, watcher, partial(launching.start_or_resume, s)) for s in planned]
 
 
@@ -117,6 +138,80 @@ def evaluate(
     """Build one order, check it and measure it beside the standard levels."""
     given = {"passes": passes, "frontend": frontend, "codegen": codegen, "option": options}
     return evaluate_order(Measuring.read({"programs": programs, **settings}), Order.read(given))
+
+
+def compare(
+    programs: Programs,
+    strategies: str | Sequence[str],
+    *,
+    repeats: int = DEFAULT_REPEATS,
+    target: float = DEFAULT_TARGET,
+    graph: str | Path | None = None,
+    watcher: Watcher | None = None,
+    **settings: Unpack[StudyKeywords],
+) -> Comparison:
+    """Run strategies against each other. The same call carries on with it."""
+    check_target(target)
+    contest = Contest.read({"programs": programs, "graph": graph, **settings}, strategies, repeats)
+    with closing(Storage(contest.settings.storage)) as storage:
+        name = running.start(contest, storage, watcher or Watcher())
+    return compare_stored([name], contest.settings.storage, target)
+
+
+def compare_studies(
+    names: str | Sequence[str],
+    *,
+    target: float = DEFAULT_TARGET,
+    storage: str | Path = DEFAULT_STORAGE,
+) -> Comparison:
+    """Of stored studies, sweeps or comparisons."""
+    return compare_stored(several(names), str(storage), target)
+
+
+def summary(
+    name: str,
+    against: str | None = None,
+    *,
+    metric: str | None = None,
+    storage: str | Path = DEFAULT_STORAGE,
+) -> Summary:
+    """`against` is another study or a level; by default, the best level."""
+    return summarise(name, against, metric, str(storage))
+
+
+def write_report(
+    names: str | Sequence[str],
+    output: str | Path = DEFAULT_REPORT,
+    *,
+    figures: str | Path | None = None,
+    tables: str | Path | None = None,
+    programs: str | Sequence[str] = (),
+    target: float = DEFAULT_TARGET,
+    storage: str | Path = DEFAULT_STORAGE,
+) -> list[Path]:
+    """`figures` and `tables` are folders. Returns the files that it wrote, the page first."""
+    from .report import writing  # matplotlib takes a second to import
+
+    given = output, figures, tables, several(programs), target
+    return writing.write_report(several(names), str(storage), *given)
+
+
+def export(
+    name: str, output: str | Path, *, format: str = "csv", storage: str | Path = DEFAULT_STORAGE
+) -> None:
+    write_text(user_path(str(output)), export_text(name, format, str(storage)))
+
+
+def import_results(
+    files: Programs,
+    *,
+    name: str | None = None,
+    recover: bool = False,
+    storage: str | Path = DEFAULT_STORAGE,
+) -> list[Imported]:
+    """Store each experiment of the thesis's results CSVs as a study."""
+    with closing(Storage(str(storage))) as store:
+        return import_files(several(files), store, name, recover)
 
 
 def _launched(location: str, watcher: Watcher | None, launch: launching.Launch) -> Study:

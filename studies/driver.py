@@ -24,7 +24,7 @@ from .naming import claim_unused, command, default_name, group_name
 from .planning import Plan, plan_for
 from .programs import Resolved, combine
 from .progress import Watcher
-from .provenance import file_hashes, graph_facts, machine_facts, orders_hash
+from .provenance import file_hashes, graph_facts, machine_facts, orders_facts
 from .results import Result, StudyResult, levels_json
 from .settings import Placing
 from .storage import Entry, Storage
@@ -199,7 +199,7 @@ class Driver:
             "settings": self._settings.to_json() | self._changeable(),
             "strategy": self._plan.strategy.to_json(),
             "graph": graph_facts(self._settings),
-            "orders": orders_hash(self._settings),
+            "orders": orders_facts(self._settings),
             "llvm": self._plan.toolchain.to_json(),
             "board": board_facts(self._bench),
         }

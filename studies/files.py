@@ -38,3 +38,7 @@ def write_whole(path: Path, write: Callable[[Path], object]) -> None:
             draft.replace(path)
     except OSError as error:
         raise MachineError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    write_whole(path, lambda draft: draft.write_text(text, "utf-8", errors="replace"))

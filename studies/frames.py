@@ -3,20 +3,19 @@
 from collections.abc import Sequence
 from contextlib import closing
 from functools import cached_property
+from math import nan
 from typing import Any
 
 import pandas as pd
 
-from ..evaluator.outcome import COUNTERS, Objective
+from ..evaluator.outcome import Objective
+from .analysis.runs import Run, Stored, build_columns, trial_frame
 from .listing import is_finished
 from .results import Build, Result
-from .storage import Entry, Storage
+from .storage import Storage
 
-_BUILD = ["time", "size", "text", "executable_size", "phases", "frontend", "codegen", "options"]
 _RESULT = ["program", "objective", "baseline", "verdict", "speedup", "low", "high"]
 _TALLY = ["trials", "binaries", "seconds", "stopped"]
-_TRIAL = ["program", "number", "batch", "elapsed", "status", "speedup", "length"]
-_DETAILS = ["code", "duplicate", "message", "note", "board", "emulated"]
 _POINT = ["program", "point", "level", "time_speedup", "low", "high", "size_speedup"]
 
 
@@ -33,11 +32,7 @@ class Study:
             self._location = store.location
             self.finished = is_finished(self._entries, store)
         self.settings: dict[str, Any] = dict(self._entries[0].header["settings"])
-        measured = {
-            *self._entries[0].settings.objectives,
-            *self._entries[0].settings.method.counters,
-        }
-        self._build = [*_BUILD, *(str(counter) for counter in COUNTERS if counter in measured)]
+        self._build = build_columns(self._entries[0])
         self._results = [result for entry in self._entries if (result := entry.result)]
 
     @cached_property
@@ -62,12 +57,57 @@ class Study:
     def trials(self) -> pd.DataFrame:
         """A row for each trial. Its `speedup`, in the first objective, is unconfirmed."""
         with closing(Storage(self._location)) as store:
-            rows = [row for entry in self._entries for row in _trials(store, entry)]
-        return pd.DataFrame(rows, columns=[*_TRIAL, *self._build, *_DETAILS])
+            return pd.concat([trial_frame(store, e) for e in self._entries], ignore_index=True)
 
     def __repr__(self) -> str:
         state = "finished" if self.finished else "unfinished"
         return f"<Study {self.name!r}, {state}, {len(self._results)} result(s)>"
+
+
+def frames_of(studies: Sequence[Stored]) -> dict[str, pd.DataFrame]:
+    """The frames of `shell`. Each begins with the columns `study`, `strategy` and `seed`."""
+    makers = {"trials": _trials, "speedups": _speedups, "results": _best, "levels": _levels}
+    frames = {}
+    for name, make in makers.items():
+        frame = pd.concat(
+            [make(run).assign(**_origin(run)) for study in studies for run in study.runs],
+            ignore_index=True,
+        )
+        frames[name] = frame[list(dict.fromkeys(["study", "strategy", "seed", *frame.columns]))]
+    return frames
+
+
+def _origin(run: Run) -> dict[str, Any]:
+    header = run.entry.header
+    seed = None if run.entry.imported else run.entry.settings.seed
+    return {"study": header["study"], "strategy": header["strategy"]["name"], "seed": seed}
+
+
+def _trials(run: Run) -> pd.DataFrame:
+    return run.trials
+
+
+def _speedups(run: Run) -> pd.DataFrame:
+    head = run.trials[["program", "number", "status", "length", "phases"]]
+    return head.assign(**{metric: run.speedups(metric) for metric in run.metrics})
+
+
+def _best(run: Run) -> pd.DataFrame:
+    objective = run.entry.settings.objectives[0]
+    if not (best := run.best(objective)):
+        return pd.DataFrame({"program": [run.program], "objective": [str(objective)]})
+    head = {"program": run.program, "objective": str(objective), "baseline": best.baseline}
+    gain = {"verdict": str(best.verdict), "speedup": best.speedup}
+    order = best.candidate.to_json() if best.candidate else {}
+    ends = _ends(best.interval or (nan, nan))
+    return pd.DataFrame([{**head, **gain, **ends, **best.metrics, **order}])
+
+
+def _levels(run: Run) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"program": run.program, "level": str(level), "status": str(o.status), **o.metrics}
+        for level, o in run.levels.items()
+    )
 
 
 def _build(build: Build) -> dict[str, Any]:
@@ -88,18 +128,4 @@ def _points(result: Result) -> list[dict[str, Any]]:
         | _ends(point.pace.interval)
         | _build(point.build)
         for number, point in enumerate(result.front, 1)
-    ]
-
-
-def _trials(store: Storage, entry: Entry) -> list[dict[str, Any]]:
-    objective, baseline = next(iter(entry.baselines.items()))
-    return [
-        {"program": entry.program, "number": number, "batch": trial.batch, "elapsed": trial.elapsed}
-        | {"emulated": entry.emulated}
-        | trial.candidate.to_json()
-        | trial.outcome.to_json()
-        | dict(trial.outcome.metrics)
-        | {"length": len(trial.candidate.order), "note": dict(trial.proposal.note)}
-        | ({"speedup": baseline / trial.outcome.metrics[objective]} if trial.outcome.ok else {})
-        for number, trial in enumerate(store.trials(entry))
     ]

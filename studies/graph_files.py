@@ -1,5 +1,6 @@
 """Phase graphs by name or path."""
 
+import json
 from pathlib import Path
 
 from ..evaluator.errors import InputError, suggestion
@@ -7,9 +8,9 @@ from ..evaluator.llvm.catalogue import load_catalogue
 from ..evaluator.llvm.toolchain import find_toolchain
 from ..evaluator.program import user_path
 from ..graphs import PhaseGraph
-from ..graphs.formats import FORMATS
+from ..graphs.formats import FORMATS, graph_to_thesis_json
 from .built_in_graphs import NAMED, built_in_graph, is_built_in
-from .files import check_output, read_text, write_whole
+from .files import check_output, read_text, write_text, write_whole
 
 _PICTURES = (".png", ".svg", ".pdf")
 
@@ -38,18 +39,22 @@ def read_graph(word: str, folder: str = "") -> PhaseGraph:
         raise InputError(f"cannot read the graph {word}: {error}") from None
 
 
-def check_graph_output(path: Path) -> None:
+def check_graph_output(path: Path, thesis: bool = False) -> None:
+    if thesis and path.suffix.lower() != ".json":
+        raise InputError(f"cannot write {path}: the thesis's graphs end in .json")
     if path.suffix.lower() not in (*FORMATS, *_PICTURES):
         raise InputError(f"cannot write {path}: end it in {', '.join((*FORMATS, *_PICTURES))}")
     check_output(path)
 
 
-def save_graph(graph: PhaseGraph, path: str | Path) -> None:
+def save_graph(graph: PhaseGraph, path: str | Path, thesis: bool = False) -> None:
     """The suffix chooses: .json, .graphml or .dot, or a picture as .png, .svg or .pdf."""
     path = user_path(str(path))
-    check_graph_output(path)
-    if form := FORMATS.get(path.suffix.lower()):
-        write_whole(path, lambda draft: draft.write_text(form.write(graph), encoding="utf-8"))
+    check_graph_output(path, thesis)
+    if thesis:
+        write_text(path, json.dumps(graph_to_thesis_json(graph), indent=1) + "\n")
+    elif form := FORMATS.get(path.suffix.lower()):
+        write_text(path, form.write(graph))
     else:
         from ..graphs.picture import draw
 

@@ -60,6 +60,8 @@ class StudyKeywords(MeasuringKeywords, BudgetKeywords, total=False):
     outstanding: int | None
     shared: bool
     explain: bool
+    append_csv: str | Path | None
+    labels: Mapping[str, str]
     risky: bool
     start: Words
     try_starts: bool

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..evaluator.errors import InputError
+from ..evaluator.program import user_path
 from .driver import drive
 from .naming import OF_COMPARISON, command
-from .planning import plan_again, plan_new, plan_resumed
+from .planning import Plan, plan_again, plan_new, plan_resumed
 from .progress import Watcher
 from .results import StudyResult
 from .settings import Settings
@@ -31,7 +32,7 @@ def start(
                 f"{storage.shown} already has a study '{name}'. Choose another name, or carry on "
                 f"with: {command('resume', name, storage.shown)}"
             )
-    return drive(plan, storage, watcher)
+    return _drive(plan, storage, watcher)
 
 
 def resume(
@@ -46,7 +47,7 @@ def resume(
     storage.check_writable()
     claim(name, storage)
     # Read again: until the claim, another driver could write.
-    return drive(
+    return _drive(
         plan_resumed(storage.find(name), {**given, "name": name}, objects), storage, watcher
     )
 
@@ -58,7 +59,20 @@ def start_or_resume(settings: Settings, storage: Storage, watcher: Watcher) -> S
         return start(settings, storage, watcher)
     storage.check_writable()
     claim(name, storage)
-    return drive(plan_again(storage.find(name), settings), storage, watcher)
+    return _drive(plan_again(storage.find(name), settings), storage, watcher)
+
+
+def _drive(plan: Plan, storage: Storage, watcher: Watcher) -> StudyResult:
+    settings = plan.settings
+    if not settings.append_csv:
+        return drive(plan, storage, watcher)
+    from .thesis.csv_writing import append_results, check_appendable
+
+    check_appendable(path := user_path(settings.append_csv, settings.folder))
+    study = drive(plan, storage, watcher)
+    if study.name and not study.interrupted:
+        append_results(storage, study.name, path, settings.labels)
+    return study
 
 
 def claim(name: str, storage: Storage) -> None:

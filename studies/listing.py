@@ -36,16 +36,17 @@ def _row(name: str, entries: Sequence[Entry], storage: Storage) -> dict[str, Any
     header = entries[0].header
     if any(entry.header["format"] > FORMAT for entry in entries):
         return dict.fromkeys(COLUMNS) | {"study": name, "state": "newer format"}
-    finished = is_finished(entries, storage)
+    finished, imported = is_finished(entries, storage), entries[0].imported
+    local = imported["target"] if imported else "local"
     results = [result for entry in entries if (result := entry.result)]
     return {
         "study": name,
         "programs": list(header["members"]),
         "objective": ",".join(entries[0].settings.objectives),
         "strategy": header["strategy"]["name"],
-        "target": str(kind_of(header["board"])) if header["board"] else "local",
+        "target": str(kind_of(header["board"])) if header["board"] else local,
         "trials": sum(map(storage.count_trials, entries)),
-        "state": "finished" if finished else "unfinished",
+        "state": "imported" if imported else "finished" if finished else "unfinished",
         "speedup": geometric_mean(result.speedup for result in results) if finished else None,
         "started": header["started"],
     }

@@ -20,6 +20,14 @@ class WrittenOrder(NamedTuple):
     text: str
     batch: tuple[int, int] | None = None
 
+    @property
+    def note(self) -> dict[str, Any]:
+        """What a results CSV says of it."""
+        if not self.batch:
+            return {}
+        requested = " ".join(self.text.split())
+        return {"max_length": self.batch[0], "cardinality": self.batch[1], "requested": requested}
+
 
 def read_orders(word: str, folder: str = "") -> list[WrittenOrder]:
     text = read_text(user_path(word, folder))
@@ -29,12 +37,12 @@ def read_orders(word: str, folder: str = "") -> list[WrittenOrder]:
     return orders
 
 
-def read_candidates(word: str, folder: str, catalogue: Catalogue) -> dict[str, Candidate]:
-    """By place, in this LLVM's names. What had to be dropped is said once."""
+def read_candidates(word: str, folder: str, catalogue: Catalogue) -> dict[WrittenOrder, Candidate]:
+    """In this LLVM's names. What had to be dropped is said once."""
     found, dropped = {}, dict[str, None]()
     for order in read_orders(word, folder):
         try:
-            found[order.place] = parse_candidate(order.text, catalogue, dropped)
+            found[order] = parse_candidate(order.text, catalogue, dropped)
         except InputError as error:
             raise InputError(f"{order.place}: {error}") from None
     report_dropped(dropped, catalogue)

@@ -27,8 +27,9 @@ from .storage import Entry
 from .storage.records import SPACE, space_from_json, space_to_json
 from .strategies import Choice, Objects
 
+_OUTPUT = ("append_csv", "labels")
 # A study file may change these between runs: they are checked by what they lead to, or are free.
-_FREE = {*Budget.model_fields, *Placing.model_fields, "folder", "llvm", "outstanding"}
+_FREE = {*Budget.model_fields, *Placing.model_fields, "folder", "llvm", "outstanding", *_OUTPUT}
 # Proposals kept outstanding for each board, beyond one batch. About half need no run.
 _FOR_EACH_BOARD = 8
 
@@ -119,7 +120,7 @@ def plan_again(entries: Sequence[Entry], settings: Settings) -> Plan:
         )
     place = {
         key: getattr(settings, key)
-        for key in ("name", "jobs", "llvm", "folder", *Placing.model_fields)
+        for key in ("name", "jobs", "llvm", "folder", *_OUTPUT, *Placing.model_fields)
     }
     return plan_resumed(entries, place | settings.budget.to_json(), Objects())
 

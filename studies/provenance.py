@@ -15,7 +15,7 @@ from ..evaluator.workbench import available_cores
 from .benches import kind_of
 from .built_in_graphs import is_built_in
 from .graph_files import read_graph
-from .order_files import read_orders
+from .order_files import engine_parameters, read_orders
 from .settings import Settings
 
 
@@ -49,12 +49,13 @@ def graph_facts(settings: Settings) -> dict[str, Any] | None:
     return sizes | {"hash": sha256(content.encode()).hexdigest()}
 
 
-def orders_hash(settings: Settings) -> str | None:
+def orders_facts(settings: Settings) -> dict[str, Any] | None:
     """Of the user's list of orders, if its file is there."""
     if not settings.orders or not user_path(settings.orders, settings.folder).exists():
         return None
     texts = [order.text.split() for order in read_orders(settings.orders, settings.folder)]
-    return sha256(repr(texts).encode()).hexdigest()
+    parameters = engine_parameters(settings.orders, settings.folder)
+    return {"hash": sha256(repr(texts).encode()).hexdigest(), "parameters": parameters}
 
 
 def stored_llvm(header: Mapping[str, Any]) -> str:
@@ -89,7 +90,7 @@ def changed_setting(header: Mapping[str, Any], settings: Settings) -> Iterator[s
         was, has = ("{phases} phases and {edges} edges".format(**facts) for facts in (old, new))
         how = "its weights differ" if was == has else f"it had {was}, and has {has}"
         yield f"the graph {settings.graph} has changed: {how}"
-    if header["orders"] and orders_hash(settings) not in (None, header["orders"]):
+    if (old := header["orders"]) and (new := orders_facts(settings)) and old["hash"] != new["hash"]:
         yield f"the orders in {settings.orders} have changed"
 
 

@@ -15,11 +15,13 @@ from ..evaluator.running.method import Method
 from ..graphs import OPTIMISING_LEVELS, Level
 from ..polybench import Dataset
 from . import spelling
-from .mistakes import validated
+from .mistakes import SettingError, validated
 
 DEFAULT_TRIALS = 300
 DEFAULT_REPEATS, DEFAULT_TARGET = 5, 1.05  # of a comparison
 DEFAULT_STORAGE = "phasewright.db"
+DEFAULT_REPORT = "report.html"
+LABELS = ("toolchain", "target", "dataset_size", "suite")  # in the thesis's results CSV
 _MOST_MEGABYTES = 2**30
 
 _Text = Annotated[str, BeforeValidator(spelling.text)]
@@ -157,6 +159,8 @@ class Settings(Measuring, Budget):
     outstanding: Annotated[int, Field(ge=1, le=100_000)] | None = None
     shared: bool = False
     explain: bool = True
+    append_csv: _Text | None = None
+    labels: dict[str, str] = Field(default_factory=dict)
 
     graph: _Text = "extended"
     risky: bool = False
@@ -198,6 +202,14 @@ class Settings(Measuring, Budget):
     def _strategy_settings(cls, value: Any) -> dict[str, Any]:
         return spelling.assignments(value, "population=24")
 
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _labels(cls, value: Any) -> dict[str, Any]:
+        labels = spelling.assignments(value, "target=AArch64")
+        for name in (name for name in labels if name not in LABELS):
+            raise ValueError(f"takes {', '.join(LABELS)}, not '{name}'.{suggestion(name, LABELS)}")
+        return labels
+
     @field_validator("genes", mode="before")
     @classmethod
     def _genes(cls, value: Any) -> dict[str, Any]:
@@ -237,6 +249,11 @@ class Order(_Part):
     option: Annotated[dict[str, str], BeforeValidator(spelling.llvm_options)] = Field(
         default_factory=dict
     )
+
+
+def check_target(target: float) -> None:
+    if not 1 < target < 1e9:
+        raise SettingError(["target"], f"is a speedup above 1, not {target:g}")
 
 
 def read_levels(words: list[str]) -> list[Level]:

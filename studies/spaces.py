@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
+from typing import Any
 
 from ..evaluator.errors import InputError, suggestion
 from ..evaluator.llvm.catalogue import Catalogue
@@ -18,7 +19,7 @@ from ..operators.narrowing import fitted, with_genes, with_phases
 from .built_in_graphs import built_in_graph, is_built_in
 from .graph_files import read_graph
 from .mistakes import SettingError, about
-from .order_files import read_candidates
+from .order_files import WrittenOrder, read_candidates
 from .settings import Settings
 
 log = logging.getLogger(__name__)
@@ -63,16 +64,18 @@ def build_space(
     longest = max((len(each.order) for each in listed.values()), default=0)
     if not settings.max_length and longest > space.rules.max_length:
         space = replace(space, rules=replace(space.rules, max_length=longest))
-    for place, each in listed.items():
+    notes: dict[Candidate, Mapping[str, Any]] = {}
+    for written, each in listed.items():
+        notes.setdefault(each, written.note)
         if objection := space.objection(each.order):
-            raise SettingError(["orders"], f"{place} is outside the search space: {objection}")
+            raise SettingError(["orders"], f"{written.place} is outside the space: {objection}")
     try:
-        return fitted(replace(space, listed=list(listed.values())))
+        return fitted(replace(space, listed=notes))
     except ValueError as error:
         raise SettingError(["min_length" if settings.min_length else "needs"], str(error)) from None
 
 
-def _listed(settings: Settings, catalogue: Catalogue) -> dict[str, Candidate]:
+def _listed(settings: Settings, catalogue: Catalogue) -> dict[WrittenOrder, Candidate]:
     """An order that names no level has the settings of any other that is made from nothing."""
     if not settings.orders:
         return {}
@@ -84,8 +87,8 @@ def _listed(settings: Settings, catalogue: Catalogue) -> dict[str, Candidate]:
         catalogue.check(Candidate(PhaseOrder(forms)))
     base = catalogue.levels[_BASES.get(settings.objectives[0], Level.O3)]
     return {
-        place: base.with_order(each.order) if each == Candidate(each.order) else each
-        for place, each in listed.items()
+        written: base.with_order(each.order) if each == Candidate(each.order) else each
+        for written, each in listed.items()
     }
 
 

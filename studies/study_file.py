@@ -5,37 +5,46 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from hashlib import sha256
-from itertools import product
-from math import prod
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any
 
 from ..evaluator.errors import InputError, suggestion
 from ..evaluator.program import user_path
 from ..search.registry import AUTO, BUILT_IN, loaders, settings_model
+from . import spelling
 from .files import read_text
-from .mistakes import SettingError, plain_key
+from .mistakes import SettingError, about, plain_key
 from .planning import plan_again, plan_new
 from .settings import Settings
 from .storage import Storage
 from .strategies import Objects, check_settings, load_strategy
+from .sweeps import MOST_STUDIES, Variant, is_nested, is_sweep, spelt_out, takes_several, variants
+from .thesis import config
 from .urls import is_url
 
 log = logging.getLogger(__name__)
 
-_MOST_STUDIES = 10_000
 _NEVER_SWEPT = ("name", "storage", "jobs", "folder")
 _KEYS = [key for key in Settings.model_fields if key != "strategy_settings"]
-_ONE_PROGRAM = {"programs": "gemm"}
 
 _Table = Mapping[str, Any]
-_Variant = tuple[list[str], dict[str, Any]]
 
 
 def read_study_file(path: str | Path, overrides: _Table) -> list[Settings]:
     """Its studies, each checked. `overrides` are settings that beat the file's."""
     return _StudyFile(path, overrides).studies
+
+
+def read_overrides(texts: Sequence[str]) -> dict[str, Any]:
+    """NAME=VALUE, with a value as in the file. Text needs no quotes."""
+    found = {}
+    with about("override"):
+        for typed, text in spelling.assignments(texts, "trials=100").items():
+            try:
+                found[typed] = tomllib.loads(f"value = {text}")["value"]
+            except tomllib.TOMLDecodeError:
+                found[typed] = text
+    return found
 
 
 class _StudyFile:
@@ -44,35 +53,42 @@ class _StudyFile:
         self._path = user_path(str(path))
         self._text = read_text(self._path)
         self._strategy = ""
-        try:
-            document = tomllib.loads(self._text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            place = re.search(r" \(at line (\d+).*", str(error))
-            problem = str(error).replace(place[0], "") if place else error
-            raise InputError(
-                f"{path}{f':{place[1]}' if place else ''}: not TOML: {problem}"
-            ) from None
-        self._overrides = {k: v for k, v in overrides.items() if v is not None}
+        self._overrides = {plain_key(k): v for k, v in overrides.items() if v is not None}
+        for key in (key for key in self._overrides if key not in _KEYS):
+            hint = suggestion(key, _KEYS, 0.5)
+            raise SettingError(["override"], f"no setting is called '{key}'.{hint}")
+        document = self._document()
         with self._placing():
             self.studies = list(self._studies(document))
             self._check()
 
+    def _document(self) -> _Table:
+        if self._path.suffix.lower() in config.SUFFIXES:
+            return config.read_config(self._text, self._shown)
+        try:
+            return tomllib.loads(self._text)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            place = re.search(r" \(at line (\d+).*", str(error))
+            problem = str(error).replace(place[0], "") if place else error
+            line = f":{place[1]}" if place else ""
+            raise InputError(f"{self._shown}{line}: not TOML: {problem}") from None
+
     def _studies(self, document: _Table) -> Iterator[Settings]:
         given, tables = self._split(document)
-        given = self._rooted(given) | self._overrides
-        swept = {key: value for key, value in given.items() if _is_sweep(key, value)}
+        given = {k: spelt_out(k, v) for k, v in (self._rooted(given) | self._overrides).items()}
+        swept = {key: value for key, value in given.items() if is_sweep(key, value)}
         for key in (key for key in swept if key in _NEVER_SWEPT):
             raise SettingError([key], "takes one value, and cannot be swept")
         stem = given.get("name", self._path.stem)
         names, unused = set[str](), set(tables)
-        for labels, values in _variants(given, swept):
+        for labels, values in variants(given, swept):
             self._strategy = strategy = str(values.get("strategy", AUTO)).lower()
             unused.discard(strategy)
             for more, own in self._strategy_variants(strategy, tables.get(strategy, {})):
                 name = ",".join([str(stem), *labels, *more])
-                if name in names or len(names) >= _MOST_STUDIES:
+                if name in names or len(names) >= MOST_STUDIES:
                     raise InputError(
-                        f"the sweep has {name} twice, or over {_MOST_STUDIES:,} studies"
+                        f"the sweep has {name} twice, or over {MOST_STUDIES:,} studies"
                     )
                 names.add(name)
                 yield Settings.read(values | {"name": name, "strategy_settings": own})
@@ -122,17 +138,17 @@ class _StudyFile:
         paths = {key: rooted(given[key]) for key in ("folder", "storage", "llvm") if key in given}
         return {"folder": home} | given | paths
 
-    def _strategy_variants(self, strategy: str, table: _Table) -> Iterator[_Variant]:
+    def _strategy_variants(self, strategy: str, table: _Table) -> Iterator[Variant]:
         fields = settings_model(load_strategy(strategy)).model_fields if table else {}
         swept = {
             key: value
             for key, value in table.items()
             if isinstance(value, list)
             and not (
-                key in fields and _takes_several(fields[key].annotation) and not _nested(value)
+                key in fields and takes_several(fields[key].annotation) and not is_nested(value)
             )
         }
-        return _variants(table, swept, "strategy_settings")
+        return variants(table, swept, "strategy_settings")
 
     def _check(self) -> None:
         """Before the first study starts, so that the last cannot fail on a typo hours later."""
@@ -160,48 +176,6 @@ class _StudyFile:
             raise InputError(f"{place}: {'.'.join(key)}: {problem}") from None
         except InputError as error:
             raise InputError(f"{self._shown}: {error}") from None
-
-
-def _variants(table: _Table, swept: Mapping[str, list[Any]], *within: str) -> Iterator[_Variant]:
-    """Each combination of the swept values, with a label for each value."""
-    for key in (key for key, values in swept.items() if not values):
-        raise SettingError([*within, key], "is a sweep over no values")
-    if prod(map(len, swept.values())) > _MOST_STUDIES:
-        raise InputError(f"the sweep has over {_MOST_STUDIES:,} studies")
-    choices = ([(key, value) for value in values] for key, values in swept.items())
-    for chosen in product(*choices):
-        yield [f"{key}={_label(value)}" for key, value in chosen], {**table, **dict(chosen)}
-
-
-def _label(value: Any) -> str:
-    """It depends on the value alone, so that a sweep can grow and keep its studies' names."""
-    words = map(str, value if isinstance(value, list) else [value])
-    text = "+".join(words).lower() if isinstance(value, bool) else "+".join(words) or "none"
-    plain = re.fullmatch(r"[\w.+-]{1,32}", text)
-    return text if plain else sha256(repr(value).encode()).hexdigest()[:8]
-
-
-def _is_sweep(key: str, value: Any) -> bool:
-    """A setting that takes a list is swept by a list of lists, unless that is one of its values."""
-    if not isinstance(value, list):
-        return False
-    if not _takes_several(Settings.model_fields[key].annotation):
-        return True
-    if key not in ("avoid", "genes") or not _nested(value):
-        return _nested(value)
-    try:
-        Settings.read(_ONE_PROGRAM | {key: value})
-    except SettingError:
-        return True
-    return False
-
-
-def _takes_several(annotation: Any) -> bool:
-    return (get_origin(annotation) or annotation) in (tuple, list, dict, Sequence)
-
-
-def _nested(value: list[Any]) -> bool:
-    return bool(value) and all(isinstance(each, list | dict) for each in value)
 
 
 def _hint(key: str) -> str:

@@ -151,12 +151,12 @@ class Cli:
         self.wrapper = []
         self.env = os.environ | {"TMPDIR": str(scratch)}
 
-    def start(self, *words, **env):
+    def start(self, *words, stdin=subprocess.DEVNULL, **env):
         return subprocess.Popen(
             [*self.wrapper, COMMAND, *map(str, words)],
             cwd=self.folder,
             env=self.env | env,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

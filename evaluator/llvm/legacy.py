@@ -18,6 +18,8 @@ RENAMED = {
     "post-inline-ee-instrument": "ee-instrument<post-inline>",
     "loop-extract-single": "loop-extract<single>",
     "openmpopt": "openmp-opt-cgscc",
+    "expandmemcmp": "expand-memcmp",
+    "lower-matrix-intrinsics-minimal": "lower-matrix-intrinsics<minimal>",
     "barrier": "no-op-module",
     "globals-aa": "require<globals-aa>",
     "flattencfg": "flatten-cfg",
@@ -41,10 +43,17 @@ ANALYSES = frozenset(
         "block-freq",
         "branch-prob",
         "callgraph",
+        "cfl-anders-aa",
+        "cfl-steens-aa",
+        "cost-model",
         "da",
+        "delinearize",
         "demanded-bits",
+        "divergence",
         "domfrontier",
         "domtree",
+        "external-aa",
+        "intervals",
         "iv-users",
         "lazy-block-freq",
         "lazy-branch-prob",
@@ -54,15 +63,20 @@ ANALYSES = frozenset(
         "loops",
         "memdep",
         "memoryssa",
+        "module-summary-analysis",
         "no-aa",
+        "objc-arc-aa",
         "opt-remark-emitter",
         "phi-values",
         "postdomtree",
         "profile-summary-info",
+        "regions",
         "scalar-evolution",
         "scev-aa",
         "scoped-noalias",
         "scoped-noalias-aa",
+        "stack-safety",
+        "stack-safety-local",
         "targetlibinfo",
         "targetpassconfig",
         "tbaa",
@@ -72,4 +86,6 @@ ANALYSES = frozenset(
 )
 
 # LLVM 12 had these, and later versions have nothing in their place.
-REMOVED = frozenset({"loop-reroll"})
+REMOVED = frozenset(
+    {"loop-guard-widening", "loop-reroll", "objc-arc-apelim", "unique-internal-linkage-names"}
+)

@@ -14,8 +14,10 @@ from ...evaluator.errors import InputError, PhasewrightError
 from ..interrupts import STOP_SIGNALS
 from ..mistakes import SettingError
 from ..urls import masked
-from . import boards, building, comparing, graphing, inspecting, tuning
+from . import boards, building, comparing, exchanging, graphing, inspecting, looking, tuning
 from .output import INTERRUPTED, NoticeHandler, print_json
+
+_FLAGS = {"strategy_settings": "set", "boards": "board", "labels": "label"}
 
 app = typer.Typer(
     help="Find, check and prove a better order of LLVM's optimisation phases.",
@@ -57,7 +59,7 @@ def _by_flag(error: SettingError) -> str:
     setting, *inner = error.key
     if setting == "programs":
         return error.problem
-    flag = {"strategy_settings": "set", "boards": "board"}.get(setting, setting.replace("_", "-"))
+    flag = _FLAGS.get(setting, setting.replace("_", "-"))
     return f"--{' '.join([flag, *inner])}: {error.problem}"
 
 
@@ -67,6 +69,12 @@ _command("run", tuning.run)
 _command("compare", comparing.compare)
 _command("eval", building.evaluate)
 _command("build", building.build)
+_command("summary", looking.summary)
+_command("report", looking.report)
+_command("shell", looking.shell)
+_command("export", exchanging.export)
+_command("import", exchanging.import_files)
+_command("propose", graphing.propose)
 _command("list", inspecting.list_things)
 _command("doctor", inspecting.doctor)
 _command("build", graphing.build, graph)

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from ..mistakes import SettingError
-from ..settings import DEFAULT_REPEATS, DEFAULT_STORAGE, DEFAULT_TARGET
+from ..naming import command
+from ..settings import DEFAULT_REPEATS, DEFAULT_STORAGE, DEFAULT_TARGET, check_target
+from ..urls import masked
 from . import options as flags
 from .output import print_json
 
@@ -59,6 +61,7 @@ def compare(
     from ..comparing.contest import Contest
     from ..comparing.running import start
 
+    check_target(target)
     if strategies is not None:
         contest = Contest.read(given, strategies, DEFAULT_REPEATS if repeats is None else repeats)
         programs = [_watched(storage, partial(start, contest))]
@@ -91,4 +94,13 @@ def _watched(location: str, launch: Callable[["Storage", "Watcher"], str]) -> st
 
 
 def _show(names: list[str], location: str, target: float, json: bool) -> None:
-    print_json({})
+    from ..comparing.judging import compare_stored
+    from .findings import show_comparison
+
+    comparison = compare_stored(names, location, target)
+    if json:
+        print_json(comparison.to_json())
+        return
+    show_comparison(comparison)
+    if len(names) == 1:
+        print(f"For the figures: {command('report', names[0], masked(location))}")

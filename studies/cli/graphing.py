@@ -11,9 +11,9 @@ from .. import spelling
 from ..mistakes import SettingError, about
 from ..settings import DEFAULT_STORAGE
 from . import options as flags
-from .output import counted, print_json, print_table
+from .output import counted, deliver_text, print_json, print_table
 
-_SOURCE = "A .json, .graphml or .dot file, or the built-in extended or pure."
+_SOURCE = "A .json, .graphml or .dot file, or built in, as extended, pure or O2+Oz."
 _SUCCESSORS_SHOWN = 4
 
 _Source = Annotated[str, Argument(metavar="[GRAPH]", help=_SOURCE)]
@@ -21,6 +21,7 @@ _Output = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="As .json, .graphml, .dot, .png, .svg or .pdf."),
 ]
+_Thesis = Annotated[bool, Option("--thesis", help="As the JSON of the thesis's dervin.")]
 _Seed = Annotated[int, Option(min=0, help="Seeds the random choices.")]
 
 
@@ -29,7 +30,7 @@ def build(
         list[str] | None, Option(metavar="LEVELS", help="Standard levels, such as O2,O3, or all.")
     ] = None,
     orders: Annotated[
-        list[str] | None, Option(metavar="FILE", help="A file with an order on each line.")
+        list[str] | None, Option(metavar="FILE", help="Orders: a line each, or the thesis's files.")
     ] = None,
     random: Annotated[
         int, Option(min=0, max=10**7, metavar="N", help="Random orders of the levels' phases.")
@@ -49,14 +50,15 @@ def build(
     ] = False,
     llvm: flags.Llvm = None,
     output: _Output = None,
+    thesis: _Thesis = False,
     json: flags.Json = False,
 ) -> None:
     """Count a graph from orders: by default, those of the standard levels."""
     given = {key: value for key, value in flags.given(locals()).items() if value is not None}
     from ..graph_building import build_graph
 
-    _check(given.pop("output", None))
-    _deliver(build_graph(**given), output, json)
+    _check(given.pop("output", None), given.pop("thesis"))
+    _deliver(build_graph(**given), output, thesis, json)
 
 
 def merge(
@@ -69,28 +71,30 @@ def merge(
     ] = False,
     llvm: flags.Llvm = None,
     output: _Output = None,
+    thesis: _Thesis = False,
     json: flags.Json = False,
 ) -> None:
     """Add up several graphs."""
     from ..graph_building import merge_graphs
 
-    _check(output)
+    _check(output, thesis)
     with about("weights"):
         numbers = None if weights is None else [float(word) for word in spelling.names(weights)]
-    _deliver(merge_graphs(graphs, numbers, normalise, llvm), output, json)
+    _deliver(merge_graphs(graphs, numbers, normalise, llvm), output, thesis, json)
 
 
 def show(
     graph: _Source = "extended",
     llvm: flags.Llvm = None,
     output: _Output = None,
+    thesis: _Thesis = False,
     json: flags.Json = False,
 ) -> None:
     """Print a graph, draw it, or write it in another format."""
     from ..graph_files import load_graph
 
-    _check(output)
-    _deliver(load_graph(graph, llvm), output, json)
+    _check(output, thesis)
+    _deliver(load_graph(graph, llvm), output, thesis, json)
 
 
 def walk(
@@ -121,22 +125,42 @@ def walk(
         print(*names)
 
 
-def _check(output: Path | None) -> None:
+def propose(
+    strategy: Annotated[
+        str, Option(metavar="s0|s1a..s1e", help="Uniform draws, or walks with this root policy.")
+    ] = "s0",
+    length: Annotated[str, Option(metavar="RANGE", help="As in 7, 4,9,6 or [4,12],4.")] = "10",
+    cardinality: Annotated[str, Option(metavar="RANGE", help="Orders in a batch.")] = "1",
+    graph: Annotated[str, Option(metavar="FILE", help="A graph, or a file of orders.")] = "pure",
+    description: Annotated[str | None, flags.option("A label for the graph.")] = None,
+    seed: _Seed = 0,
+    llvm: flags.Llvm = None,
+    output: flags.Output = None,
+    json: flags.Json = False,
+) -> None:
+    """Write batches of orders, as the thesis's engine does. Nothing is compiled."""
+    from ..thesis.engine import engine_text, propose_orders
+
+    batches = propose_orders(strategy, length, cardinality, graph, description, seed, llvm)
+    deliver_text(engine_text(batches), output, json)
+
+
+def _check(output: Path | None, thesis: bool) -> None:
     from ..graph_files import check_graph_output
 
     if output:
-        check_graph_output(output)
+        check_graph_output(output, thesis)
 
 
-def _deliver(graph: PhaseGraph, output: Path | None, json: bool) -> None:
-    from ...graphs.formats import graph_to_json
+def _deliver(graph: PhaseGraph, output: Path | None, thesis: bool, json: bool) -> None:
+    from ...graphs.formats import graph_to_json, graph_to_thesis_json
     from ..graph_files import save_graph
 
     size = f"{counted(len(graph.phases), 'phase')}, {counted(len(graph.counts), 'edge')}"
     if output:
-        save_graph(graph, output)
-    if json:
-        print_json(graph_to_json(graph))
+        save_graph(graph, output, thesis)
+    if json or (thesis and not output):
+        print_json(graph_to_thesis_json(graph) if thesis else graph_to_json(graph))
     elif output:
         print(f"Wrote {output}: {size}.")
     else:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
 from typer import Argument, Option
@@ -61,15 +62,19 @@ Llvm = Annotated[
 ]
 STORAGE_HELP = "An SQLite file, a .journal file or a postgresql:// URL."
 Storage = Annotated[str, Option(metavar="URL|PATH", help=STORAGE_HELP)]
+Output = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="In place of standard output.")
+]
+StudyNames = Annotated[
+    list[str], Argument(metavar="NAME...", help="Stored studies, sweeps or comparisons.")
+]
 Jobs = Annotated[int | None, option("Compiles at once.", show_default="all cores")]
 Objectives = Annotated[
     list[str] | None,
     option("time, size or a counter. Add size for a front.", metavar="NAME", show_default="time"),
 ]
 
-Target = Annotated[
-    float, Option(min=1, max=1e6, metavar="SPEEDUP", help="Count the trials that reach this.")
-]
+Target = Annotated[float, Option(metavar="SPEEDUP", help="Count the trials that reach this.")]
 Name = Annotated[str | None, option("The study's name.", show_default="the program's")]
 Strategy = Annotated[
     str | None, option("See: phasewright list strategies", key="strategy", metavar="NAME")
@@ -79,6 +84,16 @@ StrategySettings = Annotated[
 ]
 Seed = Annotated[int | None, option("Seeds the search.", key="seed")]
 SameSeed = Annotated[bool, _switch("--same-seed", "Give every program that very seed.")]
+AppendCsv = Annotated[
+    str | None,
+    option("When done, add its rows to this results CSV of the thesis's.", metavar="FILE"),
+]
+Labels = Annotated[
+    list[str] | None,
+    Option(
+        "--label", metavar="NAME=TEXT", help="toolchain, target, dataset_size or suite, for it."
+    ),
+]
 Explain = Annotated[bool, Option(help="Measure the winner without each of its phases.")]
 Batch = Annotated[int | None, option("Candidates proposed at once.", key="batch")]
 Outstanding = Annotated[

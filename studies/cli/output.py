@@ -3,8 +3,13 @@
 import json
 import logging
 import sys
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
+
+from ...evaluator.program import user_path
+from ..files import write_text
 
 INTERRUPTED = 130
 
@@ -27,6 +32,17 @@ def print_json(data: Mapping[str, Any]) -> None:
     print(json.dumps(data, indent=2, allow_nan=False))
 
 
+def deliver_text(text: str, output: Path | None, json: bool) -> None:
+    """The content of a file. With --json, standard output stays one object."""
+    if output:
+        write_text(user_path(str(output)), text)
+        print_json({"output": str(output)}) if json else print(f"Wrote {output}.")
+    elif json and not text.startswith("{"):
+        print_json({"text": text})
+    else:
+        print(text, end="")
+
+
 def print_table(
     headings: Sequence[str], rows: Iterable[Sequence[object]], numeric: Sequence[str] = ()
 ) -> None:
@@ -43,6 +59,11 @@ def print_table(
     with console.capture() as captured:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def wrapped_order(phases: Iterable[str]) -> str:
+    wrapper = textwrap.TextWrapper(100, "  ", "  ", break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill(" ".join(phases) or "none")
 
 
 def duration(seconds: float) -> str:

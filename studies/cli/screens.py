@@ -11,10 +11,9 @@ from ..benches import kind_of
 from ..naming import command
 from ..results import Build, Result, Stop, StudyResult, Unconfirmed
 from ..single import Evaluation
-from .output import clock, counted, duration, print_table
+from .output import clock, counted, duration, print_table, wrapped_order
 
 _METRICS = {"time": "time", "size": "size", "text": ".text", "executable_size": "executable"}
-_WIDTH = 100
 _UNREAL = " These timings say nothing about a real board."
 _STOPS = {
     Stop.PATIENCE: "It stopped when it no longer improved.\n",
@@ -144,9 +143,7 @@ def _show_build(build: Build, with_phases: bool) -> None:
     if with_phases:
         order = build.candidate.order
         print(f"\nPhases ({len(order)}):")
-        wrapper = textwrap.TextWrapper(_WIDTH, "  ", "  ")
-        wrapper.break_on_hyphens = wrapper.break_long_words = False
-        print(wrapper.fill(str(order) or "none"))
+        print(wrapped_order(order.to_json()))
     print("\nTo rebuild it without Phasewright:")
     print(textwrap.indent("\n".join(build.replay), "  "))
 

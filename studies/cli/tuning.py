@@ -34,6 +34,8 @@ def tune(
     outstanding: flags.Outstanding = None,
     patience: flags.Patience = None,
     try_starts: flags.TryStarts = False,
+    append_csv: flags.AppendCsv = None,
+    labels: flags.Labels = None,
     json: flags.Json = False,
     **settings: Any,
 ) -> None:
@@ -72,7 +74,12 @@ def resume(
 
 
 def run(
-    file: Annotated[str, Argument(metavar="STUDY.toml", help="Settings, and sweeps over them.")],
+    file: Annotated[
+        str, Argument(metavar="STUDY.toml", help="Settings and sweeps, or ghopper's YAML or JSON.")
+    ],
+    override: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="A setting that beats the file's.")
+    ] = None,
     storage: Annotated[str | None, flags.option(flags.STORAGE_HELP, metavar="URL|PATH")] = None,
     llvm: flags.Llvm = None,
     jobs: flags.Jobs = None,
@@ -81,10 +88,11 @@ def run(
 ) -> None:
     """Run the studies of a file. Run it again to carry on."""
     from ..launching import start_or_resume
-    from ..study_file import read_study_file
+    from ..study_file import read_overrides, read_study_file
     from .screens import show_sweep
 
-    planned = read_study_file(file, {"storage": storage, "llvm": llvm, "jobs": jobs})
+    own = {"storage": storage, "llvm": llvm, "jobs": jobs}
+    planned = read_study_file(file, own | read_overrides(override or []))
     if check:
         rows = [{"study": each.name, "settings": each.to_json()} for each in planned]
         return (

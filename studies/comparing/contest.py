@@ -1,4 +1,4 @@
-"""What a comparison runs: each contender, with each seed, under the same settings."""
+"""What a comparison runs: each side, with each seed, under the same settings."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,11 +16,11 @@ from ..strategies import check_settings, load_strategy
 
 MOST_REPEATS = 1000
 # Each strategy's own, or not the same for all.
-_NOT_SHARED = ("strategy", "patience", "same_seed", "try_starts")
+_NOT_SHARED = ("strategy", "patience", "same_seed", "try_starts", "append_csv", "labels")
 
 
 @dataclass(frozen=True, slots=True)
-class Contender:
+class Side:
     """A strategy that is named again has a `label` such as genetic-2, and seeds of its own."""
 
     label: str
@@ -34,7 +34,7 @@ class Contest:
     """`settings` are those that all share."""
 
     settings: Settings
-    contenders: Sequence[Contender]
+    sides: Sequence[Side]
     repeats: int
 
     @classmethod
@@ -48,20 +48,17 @@ class Contest:
         alike = {"objective": asked.objectives, "try_starts": bool(asked.start)}
         budget = dict(asked.model_copy(update={"orders": None}).budget)
         shared = asked.model_copy(update=alike | budget | {"strategy_settings": {}})
-        return cls(shared, _contenders(strategies, asked), repeats)
+        return cls(shared, _sides(strategies, asked), repeats)
 
-    def study(self, contender: Contender, repeat: int) -> Settings:
-        seed = contender.first_seed + repeat
-        own = {"strategy": contender.strategy, "strategy_settings": dict(contender.settings)}
-        name = f"{self.settings.name}{OF_COMPARISON}{contender.label},seed={seed}"
+    def study(self, side: Side, repeat: int) -> Settings:
+        seed = side.first_seed + repeat
+        own = {"strategy": side.strategy, "strategy_settings": dict(side.settings)}
+        name = f"{self.settings.name}{OF_COMPARISON}{side.label},seed={seed}"
         return self.settings.model_copy(update=own | {"seed": seed, "name": name})
 
-    def studies(self) -> dict[str, list[str]]:
-        """The names of each contender's studies."""
-        return {
-            each.label: [str(self.study(each, repeat).name) for repeat in range(self.repeats)]
-            for each in self.contenders
-        }
+    def studies(self) -> list[str]:
+        repeats = range(self.repeats)
+        return [str(self.study(each, n).name) for each in self.sides for n in repeats]
 
     def changed(self, **changes: Any) -> Self:
         return replace(self, settings=self.settings.model_copy(update=changes))
@@ -75,24 +72,24 @@ class Contest:
                 found.append(f"{key} was {before}, and a budget can only grow")
         if stored.repeats > self.repeats:
             found.append(f"it has {stored.repeats} repeats")
-        lost = (each.label for each in stored.contenders if each not in self.contenders)
+        lost = (each.label for each in stored.sides if each not in self.sides)
         return found + [f"it has {label}, with the settings that it had" for label in lost]
 
     def to_json(self) -> dict[str, Any]:
-        contenders = [asdict(each) for each in self.contenders]
+        sides = [asdict(each) for each in self.sides]
         return {
             "settings": self.settings.to_json(),
-            "contenders": contenders,
+            "contenders": sides,
             "repeats": self.repeats,
         }
 
     @classmethod
     def from_json(cls, name: str, data: Mapping[str, Any]) -> Self:
-        contenders = [Contender(**each) for each in data["contenders"]]
-        return cls(Settings.read(data["settings"] | {"name": name}), contenders, data["repeats"])
+        sides = [Side(**each) for each in data["contenders"]]
+        return cls(Settings.read(data["settings"] | {"name": name}), sides, data["repeats"])
 
 
-def _contenders(strategies: Any, asked: Settings) -> list[Contender]:
+def _sides(strategies: Any, asked: Settings) -> list[Side]:
     known, named, labelled = loaders(), Counter[str](), {}
     with about("strategies"):
         names = [name if name in known else name.lower() for name in spelling.names(strategies)]
@@ -108,11 +105,11 @@ def _contenders(strategies: Any, asked: Settings) -> list[Contender]:
         label = name if named[name] == 1 else f"{name}-{named[name]}"
         labelled[label] = name, asked.seed + (named[name] - 1) * MOST_REPEATS
     own = _own_settings({label: name for label, (name, _) in labelled.items()}, asked)
-    return [Contender(label, name, own[label], seed) for label, (name, seed) in labelled.items()]
+    return [Side(label, name, own[label], seed) for label, (name, seed) in labelled.items()]
 
 
 def _own_settings(names: Mapping[str, str], asked: Settings) -> dict[str, dict[str, Any]]:
-    """`population` goes to all that have one, and `genetic.population` to that contender."""
+    """`population` goes to all that have one, and `genetic.population` to that side."""
     factories = {label: load_strategy(name) for label, name in names.items() if name != AUTO}
     given: dict[str, dict[str, Any]] = {label: {} for label in names}
     for typed, value in sorted(asked.strategy_settings.items(), key=lambda pair: "." in pair[0]):

@@ -73,7 +73,7 @@ def _run(contest: Contest, storage: Storage, watcher: Watcher) -> None:
     name, plans = str(contest.settings.name), _plans(contest, storage)
     first = plans[0][0]
     contest = contest.changed(outstanding=first.settings.outstanding)
-    labels, turn = [each.label for each in contest.contenders], _Turn(watcher)
+    labels, turn = [each.label for each in contest.sides], _Turn(watcher)
     with watched_bench(first, watcher) as bench:
         rounds = [[Driver(bench, plan, storage, turn) for plan in repeat] for repeat in plans]
         for driver in chain.from_iterable(rounds):
@@ -113,12 +113,12 @@ def turns(repeats: int, programs: Sequence[str], contenders: int) -> list[tuple[
 def _plans(contest: Contest, storage: Storage) -> list[list[Plan]]:
     """For each repeat and contender. All are checked before the first starts."""
     stored = storage.entries()
-    begun = [name for names in contest.studies().values() for name in names if name in stored]
+    begun = [name for name in contest.studies() if name in stored]
     if begun and not contest.settings.llvm:
         contest = contest.changed(llvm=stored_llvm(stored[begun[0]][0].header))
     plans: list[list[Plan]] = [[] for _ in range(contest.repeats)]
     for repeat, own in enumerate(plans):
-        for settings in (contest.study(each, repeat) for each in contest.contenders):
+        for settings in (contest.study(each, repeat) for each in contest.sides):
             if entries := stored.get(str(settings.name)):
                 own.append(plan_again(readable(entries), settings))
             else:

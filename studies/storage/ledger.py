@@ -7,6 +7,7 @@ tables, which it versions, we write the same rows ourselves, a batch at a time.
 import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from sys import intern
 from typing import Any
 
 from optuna.distributions import distribution_to_json
@@ -67,7 +68,10 @@ class _TableLedger(Ledger):
         found: dict[int, dict[str, Any]] = {}
         with self._engine.connect() as connection:
             for number, key, value in connection.execute(query):
-                found.setdefault(number, {})[key] = json.loads(value)
+                read = json.loads(value)
+                if key == "phases":  # or 100,000 trials hold a gigabyte of the same few names
+                    read = list(map(intern, read))
+                found.setdefault(number, {})[key] = read
         return [found[number] for number in sorted(found)]
 
     def count(self, study: int) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from ...evaluator.baselines import Footing, best_level
+from ...evaluator.baselines import Footing, ranked_levels
 from ...evaluator.errors import InputError
 from ...evaluator.llvm.parse import MOST_PHASES
 from ...evaluator.outcome import Objective, Outcome
@@ -69,9 +69,13 @@ class Entry:
 
     @cached_property
     def baselines(self) -> dict[Objective, float]:
-        """The best level's value in each objective, when the search began."""
+        """The best level's value in each objective, when the search began.
+
+        An imported study may have none.
+        """
         levels = levels_from_json(self.header["baselines"])
-        return {o: levels[best_level(levels, o)].metrics[o] for o in self.settings.objectives}
+        best = ((o, lv) for o in self.settings.objectives for lv in ranked_levels(levels, o)[:1])
+        return {objective: levels[level].metrics[objective] for objective, level in best}
 
     def footing(self, program: str) -> Footing:
         levels = levels_from_json(self.header["baselines"])
@@ -79,12 +83,14 @@ class Entry:
         return Footing(own, self.header["references"][program])
 
 
-def frozen_trial(trial: Trial, seconds: float, baselines: Mapping[Objective, float]) -> FrozenTrial:
+def frozen_trial(trial: Trial, seconds: float, entry: Entry) -> FrozenTrial:
     """It took `seconds` of the search's time. Its parameters and speedup are for Optuna's plots."""
     outcome, attributes = trial.outcome, _attributes(trial)
-    values = [outcome.metrics[objective] for objective in baselines] if outcome.ok else None
-    if values:
-        attributes["speedup"] = next(iter(baselines.values())) / values[0]
+    objectives = entry.settings.objectives
+    measured = outcome.ok and all(objective in outcome.metrics for objective in objectives)
+    values = [outcome.metrics[objective] for objective in objectives] if measured else None
+    if values and entry.baselines:
+        attributes["speedup"] = entry.baselines[objectives[0]] / values[0]
     frozen = create_trial(
         state=TrialState.COMPLETE if values else TrialState.FAIL,
         values=values,
@@ -123,7 +129,7 @@ def space_to_json(space: SearchSpace) -> dict[str, Any]:
         "appeal": dict(space.appeal),
         "rules": asdict(space.rules),
         "genes": {name: run.to_json() for name, run in space.genes.items()},
-        "listed": [each.to_json() for each in space.listed],
+        "listed": [each.to_json() | {"note": dict(note)} for each, note in space.listed.items()],
     }
 
 
@@ -137,5 +143,5 @@ def space_from_json(data: Mapping[str, Any]) -> SearchSpace:
         data["appeal"],
         Rules(**data["rules"] | pairs),
         {name: PhaseOrder(run) for name, run in data["genes"].items()},
-        [Candidate.from_json(each) for each in data["listed"]],
+        {Candidate.from_json(each): each["note"] for each in data["listed"]},
     )

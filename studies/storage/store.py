@@ -102,7 +102,12 @@ class Storage:
         """As plain JSON, which is several times as quick."""
         with self._guarded():
             stored = self._ledger.attributes(entry.id)
-        return [each | each["details"] for each in stored if "details" in each]
+        return [
+            {key: each[key] for key in ("phases", "status", "speedup") if key in each}
+            | each["details"]
+            for each in stored
+            if "details" in each
+        ]
 
     def count_trials(self, entry: Entry) -> int:
         with self._guarded():
@@ -111,9 +116,7 @@ class Storage:
     def add(self, entry: Entry, trials: Sequence[Trial], since: float) -> None:
         """Append to an entry that was claimed. `since` is the `elapsed` of the trial before."""
         starts = zip([since, *(trial.elapsed for trial in trials)], trials, strict=False)
-        frozen = [
-            frozen_trial(each, each.elapsed - start, entry.baselines) for start, each in starts
-        ]
+        frozen = [frozen_trial(each, each.elapsed - start, entry) for start, each in starts]
         with self._guarded():
             self._ledger.add(entry.id, frozen)
 

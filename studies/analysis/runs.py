@@ -1,0 +1,224 @@
+"""Stored studies, read once: each program's search is a `Run`."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ...evaluator.baselines import ranked_levels
+from ...evaluator.errors import InputError, suggestion
+from ...evaluator.outcome import COUNTERS, METRICS, SIZES, Objective, Outcome
+from ...graphs import Candidate, Level
+from ..results import Result, Verdict, levels_from_json
+from ..storage import Entry, Storage
+from ..storage.store import members_of, readable
+
+UNCONFIRMED = "unconfirmed"
+_HEAD = ["program", "number", "batch", "elapsed", "status", "speedup", "length"]
+_DETAILS = ["code", "duplicate", "message", "note", "board", "emulated"]
+
+
+@dataclass(frozen=True, slots=True)
+class Best:
+    """The best that a run has for one metric. It has an `interval` if it is confirmed or exact.
+
+    `speedup` is over `baseline`, the best level. With no level it is None.
+    """
+
+    value: float
+    metrics: Mapping[str, float]
+    baseline: Level | None
+    speedup: float | None
+    interval: tuple[float, float] | None = None
+    candidate: Candidate | None = None
+    pipeline: str | None = None
+    note: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def verdict(self) -> str:
+        return verdict_of(self.speedup, self.interval)
+
+
+def verdict_of(speedup: float | None, interval: tuple[float, float] | None) -> str:
+    if interval:
+        return Verdict.IMPROVED if interval[0] > 1 else Verdict.NO_IMPROVEMENT
+    return Verdict.NO_IMPROVEMENT if speedup and speedup <= 1 else UNCONFIRMED
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    entry: Entry
+    trials: pd.DataFrame
+
+    @property
+    def program(self) -> str:
+        return self.entry.program
+
+    @cached_property
+    def result(self) -> Result | None:
+        """None unless it is for all the trials."""
+        result = self.entry.result
+        return result if result and result.tally.trials == len(self.trials) else None
+
+    @cached_property
+    def levels(self) -> Mapping[Level, Outcome]:
+        result = self.entry.result
+        return result.baselines if result else levels_from_json(self.entry.header["baselines"])
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        """Those that were measured."""
+        of_levels = {metric for outcome in self.levels.values() for metric in outcome.metrics}
+        of_trials = self.trials.columns[self.trials.notna().any()]
+        return [metric for metric in METRICS if metric in of_levels or metric in of_trials]
+
+    def best_level(self, metric: str) -> Level | None:
+        return next(iter(ranked_levels(self.levels, metric)), None)
+
+    def level_value(self, metric: str, level: Level | None = None) -> float | None:
+        """Of the best level, unless another is named."""
+        level = level or self.best_level(metric)
+        outcome = self.levels.get(level) if level else None
+        value = outcome.metrics.get(metric) if outcome and outcome.ok else None
+        return None if value is None else _divisor(value, metric)
+
+    def values(self, metric: str) -> np.ndarray:
+        """For each trial; NaN for one that failed."""
+        if metric not in self.trials:
+            return np.full(len(self.trials), np.nan)
+        values = self.trials[metric].to_numpy(float)
+        return np.where(values == 0, _divisor(0, metric), values)
+
+    def speedups(self, metric: str) -> np.ndarray:
+        """Over the best level, as the search saw them."""
+        return np.asarray((self.level_value(metric) or np.nan) / self.values(metric))
+
+    def candidate(self, number: int) -> Candidate:
+        return Candidate.from_json(self.trials.iloc[number].to_dict())  # type: ignore[arg-type]
+
+    def best(self, metric: str) -> Best | None:
+        """What the run delivers. A level stays unless something beats it."""
+        if confirmed := self._confirmed(metric):
+            return confirmed
+        trial, level = self.best_trial(metric), self.best_level(metric)
+        value = self.level_value(metric)
+        if not (level and value) or (trial and trial.value < value):
+            return trial
+        return Best(value, self.levels[level].metrics, level, 1.0, (1.0, 1.0))
+
+    def best_found(self, metric: str) -> Best | None:
+        """Without a confirmed result, the best trial even if a level beats it."""
+        return self._confirmed(metric) or self.best_trial(metric)
+
+    def best_trial(self, metric: str) -> Best | None:
+        """The shortest of the best. Only a size can be trusted."""
+        values = self.values(metric)
+        if np.isnan(values).all():
+            return None
+        number = int(np.lexsort((self.trials["length"], values))[0])
+        row, value, level = (
+            self.trials.iloc[number],
+            float(values[number]),
+            self.level_value(metric),
+        )
+        speedup = level and level / value
+        interval = (speedup, speedup) if speedup and metric in SIZES else None
+        metrics = {name: float(row[name]) for name in self.metrics if pd.notna(row.get(name))}
+        found = self.best_level(metric), speedup, interval, self.candidate(number)
+        return Best(value, metrics, *found, note={"trial": number, **row["note"]})
+
+    def _confirmed(self, metric: str) -> Best | None:
+        result, level = self.result, self.level_value(metric)
+        if not (result and level and metric in result.objectives):
+            return None
+        build, gain = result.build, result.gain
+        if metric != result.objective:
+            point = max(result.front, key=lambda p: p.confirmations[Objective(metric)].speedup)
+            if not (gain := point.confirmations[Objective(metric)]).improved:
+                baseline = self.best_level(metric)
+                return Best(
+                    level, self.levels[baseline or result.baseline].metrics, baseline, 1, (1, 1)
+                )
+            build = point.build
+        speedup, interval = (gain.speedup, gain.interval) if gain else (1.0, (1.0, 1.0))
+        found = self.best_level(metric), speedup, interval, build.candidate, build.pipeline
+        return Best(level / speedup, build.metrics, *found)
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """A study. `runs` has the programs that it has reached."""
+
+    name: str
+    first: Entry
+    programs: Sequence[str]
+    runs: Sequence[Run]
+
+    @classmethod
+    def read(cls, storage: Storage, entries: Sequence[Entry]) -> Self:
+        runs, header = [Run(e, trial_frame(storage, e)) for e in entries], entries[0].header
+        return cls(header["study"], entries[0], header["programs"], runs)
+
+    def only(self, programs: Collection[str]) -> Self:
+        runs = [run for run in self.runs if run.program in programs]
+        return replace(self, programs=[p for p in self.programs if p in programs], runs=runs)
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        """Those that were measured, the objective first."""
+        measured = [m for m in METRICS if any(m in run.metrics for run in self.runs)]
+        return sorted(measured, key=lambda metric: metric != self.first.settings.objectives[0])
+
+    @cached_property
+    def unfinished(self) -> list[str]:
+        """The programs that have no result for the study's budget."""
+        budget = self.first.settings.budget
+        done = {
+            run.program for run in self.runs if run.result and run.result.tally.budget == budget
+        }
+        return [program for program in self.programs if program not in done]
+
+
+def read_studies(names: Sequence[str], location: str) -> list[list[Stored]]:
+    """For each name, that study, or those of that sweep or comparison."""
+    with closing(Storage(location)) as storage:
+        stored, read = storage.entries(), dict[str, Stored]()
+        groups = [[name] if name in stored else members_of(name, stored) for name in names]
+        for name, members in zip(names, groups, strict=True):
+            if not members:
+                known = {*stored, *(each.partition(",")[0] for each in stored)}
+                raise InputError(f"{storage.shown} has no study '{name}'.{suggestion(name, known)}")
+            for member in (member for member in members if member not in read):
+                read[member] = Stored.read(storage, readable(stored[member]))
+    return [[read[member] for member in members] for members in groups]
+
+
+def read_study(name: str, location: str) -> Stored:
+    with closing(Storage(location)) as storage:
+        return Stored.read(storage, storage.find(name))
+
+
+def build_columns(entry: Entry) -> list[str]:
+    measured = {*entry.settings.objectives, *entry.settings.method.counters}
+    counters = (str(counter) for counter in COUNTERS if counter in measured)
+    return ["time", *SIZES, "phases", "frontend", "codegen", "options", *counters]
+
+
+def trial_frame(storage: Storage, entry: Entry) -> pd.DataFrame:
+    """A row for each trial. Its `speedup`, in the first objective, is unconfirmed."""
+    own = {"program": entry.program, "emulated": entry.emulated}
+    rows = [
+        {"note": {}, "speedup": np.nan, **own, **record, **record["metrics"]}
+        | {"number": number, "length": len(record["phases"])}
+        for number, record in enumerate(storage.trial_records(entry))
+    ]
+    return pd.DataFrame(rows, columns=[*_HEAD, *build_columns(entry), *_DETAILS])
+
+
+def _divisor(value: float, metric: str) -> float:
+    """A count of 0 stands as 1 in a ratio."""
+    return value or (1e-9 if metric == Objective.TIME else 1.0)

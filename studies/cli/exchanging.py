@@ -1,0 +1,55 @@
+"""The commands that move studies in and out: `export` and `import`."""
+
+from contextlib import closing
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..settings import DEFAULT_STORAGE
+from . import options as flags
+from .output import deliver_text, print_json, print_table
+
+
+def export(
+    name: flags.StudyName,
+    format: Annotated[
+        str, Option("--format", metavar="FORMAT", help="csv, json, thesis-csv or thesis-orders.")
+    ] = "csv",
+    output: flags.Output = None,
+    storage: flags.Storage = DEFAULT_STORAGE,
+    json: flags.Json = False,
+) -> None:
+    """Write a study's trials for other tools."""
+    from ..exporting import export_text
+
+    deliver_text(export_text(name, format, storage), output, json)
+
+
+def import_files(
+    files: Annotated[
+        list[str], Argument(metavar="CSV...", help="Results of the thesis's ghopper.")
+    ],
+    name: Annotated[
+        str | None, flags.option("What the studies' names begin with.", show_default="the file's")
+    ] = None,
+    recover: Annotated[
+        bool, Option("--recover", help="Take rows that only repeat an earlier error as valid.")
+    ] = False,
+    storage: flags.Storage = DEFAULT_STORAGE,
+    json: flags.Json = False,
+) -> None:
+    """Store each experiment of a results CSV as a study."""
+    from ..storage import Storage
+    from ..thesis.importing import import_files
+
+    with closing(Storage(storage)) as store:
+        studies = import_files(files, store, name, recover)
+    if json:
+        print_json({"studies": [asdict(each) for each in studies]})
+        return
+    rows = [
+        (s.study, s.programs, s.trials, " ".join(s.levels) or "none", "" if s.new else "was there")
+        for s in studies
+    ]
+    print_table(("study", "programs", "trials", "levels", ""), rows, ("programs", "trials"))

@@ -1,0 +1,66 @@
+"""What `summary` and `compare` print for people."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+
+from ..analysis.summary import Line, Summary
+from ..analysis.tables import Table, printable
+from ..comparing.standings import Comparison
+from .output import print_table, wrapped_order
+
+_MOST_CAUSES = 10
+_WIDTH = 100
+
+
+def show_summary(summary: Summary) -> None:
+    print(f"{summary.study.name}\n")
+    _show_facts(summary.settings)
+    for line in (line for line in summary.lines if line.speedup > 1):
+        _show_order(line)
+    if summary.overall and summary.overall.speedup > 1:
+        print(f"\nFor all programs at once:\n{wrapped_order(summary.overall.phases)}")
+    if summary.failures:
+        rows = [
+            (each.program, each.status, each.count, textwrap.shorten(printable(each.message), 70))
+            for each in summary.failures[:_MOST_CAUSES]
+        ]
+        print("\nThe commonest failures\n")
+        print_table(("program", "status", "trials", "cause"), rows, numeric=("trials",))
+    _show_table(summary.table())
+    _conclude(summary.sentences(), summary.obstacles, summary.caveats)
+
+
+def show_comparison(comparison: Comparison) -> None:
+    """The ranking comes last, where it stays on the screen."""
+    _show_facts(comparison.settings)
+    for table in comparison.tables()[::-1]:
+        _show_table(table)
+    _conclude(comparison.sentences(), comparison.obstacles, comparison.caveats)
+
+
+def _show_order(line: Line) -> None:
+    if not (candidate := line.best.candidate):
+        return
+    note = {key: value for key, value in line.best.note.items() if isinstance(value, int)}
+    settings = {"frontend": candidate.frontend, "codegen": candidate.codegen, **candidate.options}
+    said = ", ".join(f"{key}={value}" for key, value in (settings | note).items())
+    print(f"\n{line.program}, {line.speedup:.3f}x ({said}):")
+    print(wrapped_order(candidate.order.to_json()))
+
+
+def _show_facts(facts: Mapping[str, str]) -> None:
+    width = max(map(len, facts))
+    for name, text in facts.items():
+        print(f"{name:{width}}  {printable(text)}")
+
+
+def _show_table(table: Table) -> None:
+    print(f"\n{table.title}\n")
+    print_table(list(table.columns), table.cells, table.numeric)
+    if table.note:
+        print(f"\n{textwrap.fill(table.note, _WIDTH)}")
+
+
+def _conclude(sentences: Sequence[str], obstacles: Sequence[str], caveats: Sequence[str]) -> None:
+    flagged = [*(f"Not comparable: {each}" for each in obstacles), *(f"Note: {c}" for c in caveats)]
+    print("", *sentences, *flagged, sep="\n")

@@ -1,0 +1,106 @@
+"""Write a report as one HTML file, and its figures and tables as files of their own."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+
+from ...evaluator.errors import InputError
+from ...evaluator.program import user_path
+from ..analysis.tables import Table, printable
+from ..comparing.judging import unstarted
+from ..files import check_output, write_text, write_whole
+from ..naming import numbered
+from ..settings import check_target
+from .blocks import Block, Chart, Fold, Report
+from .sections import compose
+from .style import styled
+from .subject import Subject
+
+_TEMPLATE = Path(__file__).with_name("page.html")
+_DOTS_PER_INCH = 200
+_PICTURES = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}  # repeatable
+_TEXTS = {"csv": Table.to_csv, "md": Table.to_markdown, "tex": Table.to_latex}
+
+Place = str | Path
+
+
+def write_report(
+    names: Sequence[str],
+    location: str,
+    output: Place,
+    figures: Place | None,
+    tables: Place | None,
+    programs: Sequence[str],
+    target: float,
+) -> list[Path]:
+    """Returns the files that it wrote, the page first."""
+    page = user_path(str(output))
+    if page.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"cannot write {output}: a report's name ends in .html")
+    check_output(page)
+    check_target(target)
+    subject = Subject(names, location, programs)
+    report = compose(names, subject, target, unstarted(names, subject.contenders, location))
+    blocks = list(_flat(block for section in report.sections for block in section.blocks))
+    figure_files, table_files, pictures = _Files(figures), _Files(tables), {}
+    with styled():
+        for chart in (block for block in blocks if isinstance(block, Chart)):
+            pictures[chart.name] = b64encode(_save(chart, figure_files)).decode()
+    for table in (block for block in blocks if tables and isinstance(block, Table)):
+        stem = table_files.stem(table.name)
+        for suffix, text in _TEXTS.items():
+            write_text(table_files.new(stem, suffix), text(table))
+    write_text(page, _html(report, pictures))
+    return [page, *figure_files.written, *table_files.written]
+
+
+class _Files:
+    def __init__(self, folder: Place | None) -> None:
+        self.folder = user_path(str(folder)) if folder else None
+        self.written: list[Path] = []
+        self._stems: set[str] = set()
+        if self.folder and self.folder.exists() and not self.folder.is_dir():
+            raise InputError(f"{folder} is a file, where a folder belongs")
+        if self.folder:
+            self.folder.mkdir(parents=True, exist_ok=True)
+
+    def stem(self, name: str) -> str:
+        """One that LaTeX can include, whatever a program is called."""
+        plain = re.sub(r"[^0-9A-Za-z-]+", "-", name)[:80]
+        self._stems.add(stem := next(n for n in numbered(plain) if n not in self._stems))
+        return stem
+
+    def new(self, stem: str, suffix: str) -> Path:
+        self.written.append(Path(self.folder or "", f"{stem}.{suffix}"))
+        return self.written[-1]
+
+
+def _save(chart: Chart, files: _Files) -> bytes:
+    """Returns it as SVG."""
+    figure, stem = chart.draw(), files.stem(chart.name)
+    for suffix, metadata in _PICTURES.items() if files.folder else ():
+        save = partial(figure.savefig, dpi=_DOTS_PER_INCH, metadata=metadata)
+        write_whole(files.new(stem, suffix), save)
+    if files.folder and chart.dot:
+        write_text(files.new(stem, "dot"), chart.dot)
+    figure.savefig(svg := BytesIO(), format="svg", metadata=_PICTURES["svg"])
+    return svg.getvalue()
+
+
+def _flat(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from _flat(block.blocks) if isinstance(block, Fold) else [block]
+
+
+def _html(report: Report, pictures: dict[str, str]) -> str:
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {"kind": lambda block: type(block).__name__, "printable": printable}
+    template = environment.from_string(_TEMPLATE.read_text(encoding="utf-8"))
+    return template.render(report=report, pictures=pictures)
