@@ -86,7 +86,9 @@ def add_legend(figure: Figure, handles: Sequence[Artist], names: Sequence[str]) 
     """Above all else. `legend_inches` is the room that it needs."""
     labels = [short(name) for name in names]
     fitted, columns = figure.get_layout_engine(), _legend_columns(names)
-    figure.legend(handles, labels, loc="outside upper center" if fitted else "upper center", ncols=columns)
+    figure.legend(
+        handles, labels, loc="outside upper center" if fitted else "upper center", ncols=columns
+    )
 
 
 def legend_inches(names: Sequence[str]) -> float:

@@ -22,7 +22,9 @@ from spaces import obeys, spaces
 SEEDS = [Candidate(PhaseOrder(text.split())) for text in ("a b c d a b", "a c b d c", "d a")]
 GRAPH = PhaseGraph.from_orders(seed.order for seed in SEEDS)
 GRAPH = GRAPH.extended({("c", "rare"): 0.1, ("rare", "a"): 1})
-SPACE = SearchSpace(GRAPH, SEEDS, SEEDS[:1], rules=Rules(max_length=14))
+SPACE = SearchSpace(
+    GRAPH, SEEDS, SEEDS[:1], rules=Rules(max_length=14), listed={seed: {} for seed in SEEDS[::-1]}
+)
 TASK = Task(SPACE, seed=7, trials=200)
 
 OURS = {
@@ -38,7 +40,8 @@ OURS = {
     "tpe-own": lambda task: tpe.Tpe(task, NSGAIISampler(population_size=8, seed=task.seed)),
 }
 ALL = OURS | {"example": HillClimb}
-BLIND = ("standard", "random", "walk", "s1a", "s1b", "s1c", "s1d", "s1e")
+FIXED = BUILT_IN["standard"], BUILT_IN["list"]
+BLIND = ("standard", "list", "random", "walk", "s1a", "s1b", "s1c", "s1d", "s1e")
 
 
 @pytest.fixture(params=ALL)
@@ -96,6 +99,7 @@ def test_any_search_space_is_obeyed(name):
     @settings(max_examples=15)
     @given(spaces())
     def check(space):
+        space = replace(space, listed={seed: {} for seed in space.seeds})
         proposals = proposals_of(run(ALL[name](replace(TASK, space=space)), trials=24))
         assert proposals
         assert all(obeys(space, proposal.candidate) for proposal in proposals)
@@ -110,12 +114,12 @@ def test_the_seed_alone_decides_and_the_global_state_is_left_alone(make):
     assert random.getstate() == state
     random.seed(2)
     assert run(make(TASK)) == first
-    assert run(make(replace(TASK, seed=8))) != first or make is BUILT_IN["standard"]
+    assert run(make(replace(TASK, seed=8))) != first or make in FIXED
 
 
 def test_it_carries_on_when_everything_fails(make):
     proposed = len(proposals_of(run(make(TASK), score=lambda _: None)))
-    assert proposed >= (len(SEEDS) if make is BUILT_IN["standard"] else 48)
+    assert proposed >= (len(SEEDS) if make in FIXED else 48)
 
 
 @pytest.mark.parametrize("outstanding", [0, 24])
@@ -131,11 +135,21 @@ def test_it_resumes_exactly_from_any_trial(make, outstanding, caplog):
     assert not caplog.records
 
 
+@pytest.mark.parametrize("name", OURS)
+def test_ours_can_try_the_starting_orders_first_and_still_resume(name):
+    task = replace(TASK, try_starts=True)
+    whole = run(OURS[name](task), trials=24)
+    candidates = [proposal.candidate for proposal in proposals_of(whole)]
+    assert candidates[: len(SEEDS)] == SEEDS
+    assert len(set(candidates)) == len(candidates)
+    assert run(OURS[name](task), trials=24, stored=whole[:2]) == whole
+
+
 def test_stored_trials_that_it_would_not_propose_are_told_all_the_same(make, caplog):
     foreign = run(make(replace(TASK, seed=8)), trials=24)
     resumed = run(make(TASK), stored=foreign)
     assert resumed[: len(foreign)] == foreign
-    if make is not BUILT_IN["standard"]:
+    if make not in FIXED:
         assert "will not go on as it would have" in caplog.text
         assert len(resumed) > len(foreign)
 
@@ -143,7 +157,13 @@ def test_stored_trials_that_it_would_not_propose_are_told_all_the_same(make, cap
 @pytest.mark.parametrize("name", OURS)
 def test_ours_propose_nothing_twice_and_say_when_they_are_exhausted(name):
     order = Candidate(PhaseOrder(["a", "b"]))
-    space = SearchSpace(PhaseGraph.from_orders([order.order]), [order], [order], rules=Rules(0, 2))
+    space = SearchSpace(
+        PhaseGraph.from_orders([order.order]),
+        [order],
+        [order],
+        rules=Rules(0, 2),
+        listed={order: {}},
+    )
     strategy = OURS[name](Task(space))
     # Only an empty answer can end this run: there are 7 orders.
     orders = [p.candidate.order.names for p in proposals_of(run(strategy, trials=48))]

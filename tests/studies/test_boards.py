@@ -115,6 +115,16 @@ def test_however_it_stops_nothing_is_left_and_it_resumes_exactly(
     assert study.trials[columns].equals(local[columns])
 
 
+def test_a_comparison_runs_on_boards(cli, lab):
+    lab.add("pi")
+    words = "compare", "atax", "--strategies", "walk,genetic", "--repeats", 1, "--time", "0.3s"
+    process = cli.start(*words, *SIZE, "--no-explain", "--max-length", 6, *lab.flags(), "--json")
+    found = json.loads(process.communicate()[0])
+    assert all(each["trials"] and each["seconds"] >= 0.3 for each in found["strategies"])
+    assert "emulated Raspberry Pi 3" in found["settings"]["target"]
+    assert "say nothing about a real board" in found["warnings"][0]
+
+
 CLUSTER = """
 import json, os, sys
 from phasewright.evaluator.boards.cluster import live_nodes, own_node, ray_started

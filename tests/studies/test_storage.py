@@ -155,9 +155,11 @@ def dashboard(application, path):
 
 def test_optuna_and_its_dashboard_show_values_for_every_strategy(here, optuna_study):
     names = [name for name in BUILT_IN if not name.startswith("s1")]
+    (here / "orders.txt").write_text("sroa gvn\nO2")
     for name in names:
         objective = ["size", "time"] if name == "nsga2" else "size"
-        tune("atax", strategy=name, name=name, trials=5, **QUICK | {"objective": objective})
+        own = {"objective": objective, "orders": "orders.txt" if name == "list" else None}
+        tune("atax", strategy=name, name=name, trials=5, explain=False, **QUICK | own)
     application = optuna_dashboard.wsgi("sqlite:///phasewright.db")
     listed = dashboard(application, "/api/studies")["study_summaries"]
     assert [study["study_name"] for study in listed] == names
