@@ -237,7 +237,7 @@ def means_of_orders(speedups: Mapping[Run, np.ndarray]) -> "pd.Series[float]":
 def best_overall(speedups: Mapping[Run, np.ndarray]) -> Overall | None:
     if len(speedups) < 2 or (means := means_of_orders(speedups)).empty:
         return None
-    phases = next(iter(speedups)).trials["phases"].iloc[means.index[means.argmax()]]
+    phases = next(iter(speedups)).trials["phases"].iloc[means.index[int(means.argmax())]]
     return Overall(float(means.max()), phases)
 
 
