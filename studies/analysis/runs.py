@@ -193,7 +193,7 @@ def read_studies(names: Sequence[str], location: str) -> list[list[Stored]]:
                 known = {*stored, *(each.partition(",")[0] for each in stored)}
                 raise InputError(f"{storage.shown} has no study '{name}'.{suggestion(name, known)}")
             for member in (member for member in members if member not in read):
-                read[member] = Stored.read(storage, readable(stored[member]))
+                read[member] = Stored.read(storage, readable(member, stored[member]))
     return [[read[member] for member in members] for members in groups]
 
 

@@ -120,7 +120,7 @@ def _plans(contest: Contest, storage: Storage) -> list[list[Plan]]:
     for repeat, own in enumerate(plans):
         for settings in (contest.study(each, repeat) for each in contest.sides):
             if entries := stored.get(str(settings.name)):
-                own.append(plan_again(readable(entries), settings))
+                own.append(plan_again(readable(str(settings.name), entries), settings))
             else:
                 own.append(plan_new(settings, Objects()))
     return plans

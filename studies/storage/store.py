@@ -60,7 +60,7 @@ class Storage:
             if members := members_of(name, studies):
                 raise InputError(f"'{name}' is several studies. Name one, such as {members[0]}")
             raise InputError(f"{self.shown} has no study '{name}'.{suggestion(name, studies)}")
-        return readable(studies[name])
+        return readable(name, studies[name])
 
     def comparison(self, name: str) -> Mapping[str, Any] | None:
         """The plan of the comparison of this name."""
@@ -204,9 +204,9 @@ def members_of(group: str, names: Iterable[str]) -> list[str]:
     return [name for name in names if name.startswith(f"{group},")]
 
 
-def readable(entries: list[Entry]) -> list[Entry]:
+def readable(name: str, entries: list[Entry]) -> list[Entry]:
     newest = max(entry.header["format"] for entry in entries)
-    _check_format(f"the study '{entries[0].header['study']}'", newest)
+    _check_format(f"the study '{name}'", newest)
     return entries
 
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.patches import FancyArrowPatch
 
 from phasewright.graphs import PhaseGraph, PhaseOrder
 from phasewright.graphs.formats import FORMATS
@@ -83,7 +84,8 @@ def test_a_picture_names_every_phase_and_no_names_overlap(catalogue):
     renderer = FigureCanvasAgg(figure).get_renderer()
     [axes] = figure.axes
     assert set(graph.phases) <= {text.get_text().split()[0] for text in axes.texts}
-    assert len(axes.patches) == sum(source != target for source, target in graph.counts)
+    arrows = [patch for patch in axes.patches if isinstance(patch, FancyArrowPatch)]
+    assert len(arrows) == sum(source != target for source, target in graph.counts)
     boxes = [text.get_window_extent(renderer) for text in axes.texts]
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
     assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())

@@ -219,7 +219,8 @@ def test_another_toolchain_or_target_is_refused(project, cli, benches):
 def test_a_newer_format_is_listed_and_refused(project, cli):
     rewrite_header("prog", lambda header: header.clear() or header.update(format=2))
     assert "newer format" in cli("list").stdout
-    assert "newer Phasewright, in format 2" in cli("resume", "prog", status=2).stderr
+    for command in ("resume", "summary", "report", "export", "shell"):
+        assert "newer Phasewright, in format 2" in cli(command, "prog", status=2).stderr
 
 
 def test_the_name_and_the_storage_are_enough(project, tmp_path_factory, monkeypatch):

@@ -108,7 +108,7 @@ def test_genes_are_searched_whole_and_to_exhaustion(cli, here):
     flags = "--objective", "size", "--strategy", "random", "--max-length", 3, "--dataset", "mini"
     said = cli("tune", "atax", *genes, *flags).stdout
     assert "15 trials" in said
-    assert "nothing more to try" in said
+    assert "nothing new to try" in said
     spelt = [" ".join(phases) for phases in load("atax").trials.phases]
     assert {
         s.replace("sroa instcombine", "").replace("gvn simplifycfg", "").strip() for s in spelt

@@ -196,7 +196,7 @@ def test_our_rows_are_those_that_optuna_would_write(
     with closing(Storage("phasewright.db")) as source, closing(Storage(location)) as target:
         [entry] = source.find("bigstack")
         trials = source.trials(entry)
-        frozen = [frozen_trial(trial, 1.5, entry.baselines) for trial in trials]
+        frozen = [frozen_trial(trial, 1.5, entry) for trial in trials]
         assert {trial.state.name for trial in frozen} == {"COMPLETE", "FAIL"}
         with target.access() as backend, monkeypatch.context() as local:
             local.setenv("TZ", "XXX-9")

@@ -82,7 +82,7 @@ def test_exports(here):
     assert (search["result"]["speedup"], len(search["trials"])) == (2, 20)
 
 
-def test_contributions_and_the_replay_of_a_failure_hold_for_real(cli, here):
+def test_contributions_and_the_replay_of_a_failure_hold_for_real(cli, here, case):
     given = {"objective": "size", "dataset": "mini", "llvm": 22}
     study = tune("jacobi-1d", trials=48, **given)
     [run] = read_study(study.name, "phasewright.db").runs
@@ -93,9 +93,10 @@ def test_contributions_and_the_replay_of_a_failure_hold_for_real(cli, here):
     without = evaluate("jacobi-1d", shorter, options=build.candidate.options, **settings, **given)
     assert first.ratio == without.outcome.metrics["size"] / build.metrics["size"]
 
-    (here / "orders.txt").write_text("sroa attributor early-cse<memssa>\n")
-    tune("atax", orders="orders.txt", cflags="-DNOTE='b c'", run_memory=500, **given)
-    [failed] = summary("atax").failures
+    (here / "orders.txt").write_text("sroa internalize globaldce\n")
+    [carry] = case("carry").sources
+    tune(carry, orders="orders.txt", cflags="-DNOTE='b c'", run_memory=500, **given)
+    [failed] = summary("carry").failures
     again = cli.json(*shlex.split(failed.replay)[1:])
     assert (again["status"], again["message"]) == (failed.status, failed.message)
     assert "-DNOTE=b c" in again["replay"][0]
