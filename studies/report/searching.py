@@ -18,6 +18,7 @@ Runs = Mapping[str, Mapping[str, Sequence[Run]]]
 _SPEEDUP = "speedup over the best level"
 _MOST_POINTS = 400
 _WORST_SHOWN = 3.0
+_LABEL_SHARES = (0.1, 0.04)  # of the axes, across and up
 
 
 def convergence(runs: Runs, metric: str, axis: Axis) -> Figure:
@@ -106,10 +107,13 @@ def _relative(run: Run, builds: Sequence[Mapping[str, float]], *metrics: str) ->
 
 
 def _name_levels(axes: Axes, run: Run, size: str, pace: str, most: np.ndarray) -> None:
+    """Levels that lie close together share a label."""
     names: dict[tuple[float, float], list[str]] = {}
+    close = axes.dataLim.size * _LABEL_SHARES
     for level, outcome in run.levels.items():
         for point in _relative(run, [outcome.metrics], size, pace):
             if (point <= most).all():
-                names.setdefault((round(point[0], 2), round(point[1], 2)), []).append(level.flag)
+                near = (place for place in names if (abs(point - place) <= close).all())
+                names.setdefault(next(near, (point[0], point[1])), []).append(level.flag)
     for place, flags in names.items():
         axes.annotate(" ".join(flags), place, xytext=(5, 4), textcoords="offset points")

@@ -149,8 +149,8 @@ def _fronts(subject: Subject) -> Iterator[Block]:
         yield Text(f"Only {subject.shown[0]} was measured. For a front, tune for time and size.")
         return
     caption = (
-        f"For {_each(subject)}; lower left is better. Builds over three times as slow or as large "
-        "as the best level are left out."
+        f"For {_each(subject)}; lower left is better. The axes reach to three times the best "
+        "level, or as far as the front does."
     )
     yield Chart("front", caption, partial(searching.fronts, _some(subject.pooled), *subject.shown))
     rows = [
