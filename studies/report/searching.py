@@ -109,7 +109,7 @@ def _relative(run: Run, builds: Sequence[Mapping[str, float]], *metrics: str) ->
 def _name_levels(axes: Axes, run: Run, size: str, pace: str, most: np.ndarray) -> None:
     """Levels that lie close together share a label."""
     names: dict[tuple[float, float], list[str]] = {}
-    close = axes.dataLim.size * _LABEL_SHARES
+    close = np.multiply(axes.dataLim.size, _LABEL_SHARES)
     for level, outcome in run.levels.items():
         for point in _relative(run, [outcome.metrics], size, pace):
             if (point <= most).all():
