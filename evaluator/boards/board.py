@@ -70,10 +70,12 @@ class Board:
             runs: list[Ran] = self._call("run", moved, files, stale, self._timed)
         except InputError as error:
             raise InputError(f"on {self.name}: {error}") from None
-        for run, ran in zip(batch, runs, strict=True):
+        for place, (run, ran) in enumerate(zip(batch, runs, strict=True)):
             if run.save:
                 run.save.write_bytes(ran.sent or b"")
                 self._sent.pop(run.save, None)
+                if run.prints and ran.sent is not None:  # a reply has room for only one stream
+                    [runs[place]] = self.run([replace(run, save=None)])
         return runs
 
     def disconnect(self) -> None:

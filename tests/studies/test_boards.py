@@ -210,3 +210,15 @@ def test_a_counter_can_be_the_objective(cli, here):
     assert (trials["task-clock"] > 0).all()
     assert trials["page-faults"].notna().all()
     assert trials.time.isna().all()
+
+
+def test_a_comparison_by_printed_metrics_runs_on_a_board(cli, lab):
+    lab.add("pi")
+    (cli.folder / "own.c").write_text(
+        '#include <stdio.h>\nint main(void) { puts("1200"); fputs("right", stderr); }\n'
+    )
+    words = "--printed-metrics", "--strategies", "walk,random", "--trials", 2, "--repeats", 1
+    found = cli.json("compare", "own.c", *words, *lab.flags())
+    assert [each["speedup"] for each in found["strategies"]] == [1, 1]
+    [result] = cli.json("resume", "compare-own,strategy=walk,seed=0")["results"]
+    assert (result["metrics"]["cycles"], result["emulated"]) == (1200, True)
