@@ -27,7 +27,8 @@ def test_flags_keywords_and_the_docs_have_every_setting():
     assert set(inspect.signature(tuning.tune).parameters) - {"json"} == settings - {"folder"}
     assert {"programs", "strategy", "graph", *StudyKeywords.__annotations__} == settings
     own = {key for make in BUILT_IN.values() for key in settings_model(make).model_fields}
-    documented = set(re.findall(r"`([\w-]+)`", "".join(p.read_text() for p in ROOT.glob("docs/*"))))
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    documented = set(re.findall(r"`([\w-]+)`", manual))
     assert {*settings, *own, *BUILT_IN} <= documented
 
 
