@@ -77,6 +77,7 @@ class Builder:
         self._frontends: Memo[bytes] = Memo()
         self._emitted: Memo[_Object] = Memo()
         self._objects: Memo[_Object] = Memo()
+        self._extras: Memo[Path] = Memo()
         self._remembered = 0
         with bench.quiet.busy():
             self.recipe = Recipe(bench.toolchain, program, bench.tools)
@@ -125,6 +126,36 @@ class Builder:
                 active.add(place)
             modules = changed
         return active
+
+    def tuned_text(self, candidate: Candidate) -> list[str]:
+        """Each source's IR after the order."""
+        modules = (self._bitcode(source, candidate.frontend) for source in self._sources)
+        tuned = (self._compiler.optimise(candidate, module, self.caps) for module in modules)
+        command = self.recipe.toolchain.opt, "-S", "--strip-debug"
+        return [self._bench.tools.run(command, stdin=each).stdout.decode() for each in tuned]
+
+    def link_text(
+        self, candidate: Candidate, modules: Sequence[str], extra: tuple[Path, str]
+    ) -> Path:
+        """An executable of IR in place of the sources, and of an `extra` C file with its flag."""
+
+        def compile_extra() -> Path:
+            toolchain, output = self.recipe.toolchain, self._new_path(".o")
+            self._run(
+                [toolchain.clang, *toolchain.flags, "-O2", "-fPIC", "-c", *extra, "-o", output]
+            )
+            return output
+
+        objects, executable = [self._new_path(".o") for _ in modules], self._new_path("")
+        try:
+            for text, path in zip(modules, objects, strict=True):
+                self._bench.tools.run(self.recipe.emit(candidate, "-", path), stdin=text.encode())
+            parts = [*objects, self._extras.get(extra, compile_extra), *self._harness]
+            self._run(self.recipe.link(parts, executable))
+        finally:
+            for path in objects:
+                path.unlink(missing_ok=True)
+        return executable
 
     def link(self, code: Code) -> Binary:
         """Run the linker command that clang would, without the cost of starting clang."""

@@ -13,6 +13,7 @@ from .baselines import Baselines, Footing, counted, timed_outcome
 from .builder import Binary, Builder, Code
 from .dispatch import Dispatch
 from .errors import InputError
+from .features.profiler import Profiler
 from .llvm.recipe import shell
 from .outcome import Failure, Objective, Outcome, Status, sampled
 from .program import Limits, Program
@@ -50,6 +51,7 @@ class Evaluator:
         self._sampler = self.baselines.sampler
         self._seen: dict[str | None, Outcome] = {}
         self._best_times: dict[float, float] = {}
+        self._profiler = Profiler(bench, self.builder, self._sampler)
         self.remember(self.baselines.outcomes.values())
         self._dispatch = bench.fleet and Dispatch(
             bench, bench.fleet, self.builder, self._seen, self.remember, self._measure_one
@@ -59,6 +61,7 @@ class Evaluator:
         """Take these as measured, so that their code is not run again."""
         for outcome in (outcome for outcome in outcomes if outcome.code):
             self._seen[outcome.code] = outcome
+            self._profiler.remember(outcome)
             if (seconds := outcome.metrics.get(self._sampler.metric)) is not None:
                 size = self._rank(outcome.metrics[Objective.SIZE])
                 self._best_times[size] = min(seconds, self._best_times.get(size, seconds))
@@ -86,6 +89,10 @@ class Evaluator:
             return code
 
         return self._outcomes(self.bench.map(build, candidates, while_compiling), set(new), linked)
+
+    def profile(self, candidate: Candidate) -> Outcome:
+        """The features of the program after this order."""
+        return self._profiler.profile(candidate)
 
     def remeasure(self, candidates: Sequence[Candidate]) -> list[Outcome]:
         """Time these at length, and the levels with them: `baselines.best` may change."""

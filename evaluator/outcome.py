@@ -17,6 +17,10 @@ class Status(StrEnum):
     RUN_CRASH = "run-crash"
     RUN_TIMEOUT = "run-timeout"
     WRONG_OUTPUT = "wrong-output"
+    SKIPPED = "skipped"  # sound as far as is known, but not measured
+
+
+SOUND = (Status.OK, Status.SKIPPED)
 
 
 class Objective(StrEnum):
@@ -58,7 +62,8 @@ class Outcome:
 
     `code` identifies the machine code, and `duplicate` says that it had been measured before.
     `samples` are raw seconds or counts, taken on `board`; `baseline_samples` were interleaved with
-    them. The outcome of several programs has each one's in `parts`.
+    them. The outcome of several programs has each one's in `parts`. That of an instrumented run
+    has `features`, and its `code` identifies the IR.
     """
 
     status: Status
@@ -70,6 +75,7 @@ class Outcome:
     baseline_samples: tuple[float, ...] = ()
     parts: Mapping[str, Outcome] = field(default_factory=dict)
     board: str | None = None
+    features: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:
@@ -91,6 +97,7 @@ class Outcome:
             "baseline_samples": list(self.baseline_samples),
             **({"parts": parts} if parts else {}),
             **({"board": self.board} if self.board else {}),
+            **({"features": dict(self.features)} if self.features else {}),
         }
 
     @classmethod
@@ -105,6 +112,7 @@ class Outcome:
             tuple(data["baseline_samples"]),
             {program: cls.from_json(part) for program, part in data.get("parts", {}).items()},
             data.get("board"),
+            data.get("features", {}),
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from statistics import fmean
 
 from ..graphs import Candidate, Level, PhaseOrder
 from .baselines import best_level
@@ -62,6 +63,16 @@ class Suite:
         if len(self.evaluators) == 1:
             return self.evaluators[self.name].evaluate(candidates, while_compiling)
         return self._in_turn(candidates, lambda e, some: e.evaluate(some, while_compiling))
+
+    def profile(self, candidate: Candidate) -> Outcome:
+        """The features after this order. Of several programs, their means."""
+        parts = {name: evaluator.profile(candidate) for name, evaluator in self.evaluators.items()}
+        first, *others = each = list(parts.values())
+        if not (others and all(part.features for part in each)):
+            return next((part for part in each if not part.features), first)
+        means = {name: fmean(part.features[name] for part in each) for name in first.features}
+        code, duplicate = _joined([p.code or "" for p in each]), all(p.duplicate for p in each)
+        return Outcome(first.status, code=code, duplicate=duplicate, parts=parts, features=means)
 
     def abandon(self) -> None:
         for evaluator in self.evaluators.values():

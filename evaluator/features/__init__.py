@@ -1,0 +1,1 @@
+"""Describe a program after an order: from its IR, and from a run of that IR with instruments."""

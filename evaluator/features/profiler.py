@@ -1,0 +1,90 @@
+"""Candidates in, features out, for one program."""
+
+import re
+from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+
+from ...graphs import Candidate
+from ..builder import Builder
+from ..outcome import Failure, Outcome, Status
+from ..running.sampler import Sampler
+from ..running.target import Target
+from ..workbench import Workbench
+from .dynamic import MARKER, dynamic_features
+from .instrument import Instrumented, instrument
+from .ir import read_functions
+from .static import static_features
+
+_RUNTIME = Path(__file__).with_name("trace.c")
+_COMMENTS = re.compile(r"^; .*| +; preds = .*", re.MULTILINE)
+_SLOWDOWN, _MORE_MEGABYTES = 30, 128
+_DIGITS = 6
+_IR = "ir-"  # sets the identity of IR apart from that of machine code
+
+
+class Profiler:
+    """It runs each distinct IR once. A sound run is `skipped`, since it is not timed."""
+
+    def __init__(self, bench: Workbench, builder: Builder, sampler: Sampler) -> None:
+        self._bench = bench
+        self._builder = builder
+        self._sampler = sampler
+        self._seen: dict[str | None, Outcome] = {}
+
+    def remember(self, outcome: Outcome) -> None:
+        if outcome.code and outcome.code.startswith(_IR):
+            self._seen[outcome.code] = outcome
+
+    def profile(self, candidate: Candidate) -> Outcome:
+        [modules] = self._bench.map(self._builder.tuned_text, [candidate])
+        if isinstance(modules, Failure):
+            return modules.outcome()
+        modules = [_COMMENTS.sub("", text) for text in modules]
+        code = f"{_IR}{sha256(repr(modules).encode()).hexdigest()[:24]}"
+        if code in self._seen:
+            return replace(self._seen[code], duplicate=True)
+        try:
+            found = static_features([f for text in modules for f in read_functions(text)])
+            found |= self._run(candidate, instrument(modules))
+            rounded = {k: float(f"{v:.{_DIGITS}g}") if v % 1 else v for k, v in found.items()}
+            self._seen[code] = Outcome(Status.SKIPPED, code=code, features=rounded)
+        except Failure as failure:
+            self._seen[code] = Outcome(failure.status, {}, f"with instruments: {failure}", code)
+        return self._seen[code]
+
+    def _run(self, candidate: Candidate, made: Instrumented) -> dict[str, float]:
+        output = f"-DOUTPUT={2 if self._sampler.program.printed_metrics else 1}"
+        build = partial(self._builder.link_text, candidate, extra=(_RUNTIME, output))
+        [path] = self._bench.map(build, [made.modules])
+        if isinstance(path, Failure):
+            raise path
+        try:
+            trace = self._bench.measure(partial(self._trace, path), timed=False)
+        finally:
+            path.unlink()
+        return dynamic_features(trace, made.segments)
+
+    def _trace(self, executable: Path, target: Target) -> str:
+        plain, limits = self._sampler, self._sampler.limits
+        roomy = {key: getattr(limits, key) + _MORE_MEGABYTES for key in ("run_memory", "output")}
+        sampler = replace(
+            plain,
+            target=target,
+            limits=replace(limits, **roomy),
+            reference=executable.with_suffix(".out"),
+            timeout=plain.timeout * _SLOWDOWN,
+            calls=1,
+        )
+        try:
+            if fault := sampler.fault(sampler.record(executable)):
+                raise fault
+            printed, marker, trace = sampler.reference.read_bytes().rpartition(MARKER)
+        finally:
+            sampler.reference.unlink(missing_ok=True)
+        if not marker:
+            raise Failure(Status.RUN_CRASH, "it ended without calling exit, and so left no counts")
+        if printed != plain.reference.read_bytes():
+            raise Failure(Status.WRONG_OUTPUT, "it printed something else")
+        return trace.decode()
