@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 SOURCES := evaluator graphs operators polybench search studies
 
-.PHONY: install demo test lint clean
+.PHONY: install demo test lint models clean
 
 install: $(VENV)/.installed
 
@@ -21,6 +21,15 @@ lint: $(VENV)/.installed-dev
 	ln -s "$(CURDIR)" "$$folder/phasewright" && cd "$$folder" && \
 	$(BIN)/mypy --config-file phasewright/pyproject.toml --cache-dir phasewright/.mypy_cache \
 		$(addprefix phasewright/,$(SOURCES))
+
+models: model-time model-size
+
+model-%: STORAGE = --storage benchmarks/out/models.db
+model-%: install
+	mkdir -p benchmarks/out
+	$(BIN)/phasewright run examples/learning/$*.toml $(STORAGE)
+	$(BIN)/phasewright model collect polybench examples/programs/*.c --objective $* $(STORAGE)
+	$(BIN)/phasewright model train $* collect-polybench-$* -o studies/learning/$*.json.gz $(STORAGE)
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info .mypy_cache .ruff_cache .pytest_cache .hypothesis

@@ -56,19 +56,21 @@ def with_genes(
 def without(space: SearchSpace, phases: Collection[str]) -> SearchSpace:
     """Without these phases, or any gene that has one. Raises ValueError if no order is left."""
     genes = [name for name, run in space.genes.items() if set(run.names) & set(phases)]
-    return fitted(replace(space, graph=space.graph.without([*phases, *genes])))
+    prelude = PhaseOrder(phase for phase in space.prelude if phase.name not in phases)
+    return fitted(replace(space, graph=space.graph.without([*phases, *genes]), prelude=prelude))
 
 
 def fitted(space: SearchSpace) -> SearchSpace:
     """The space with its given orders brought inside it. Raises ValueError if it is empty."""
     _ = space.example
+    seeds = list(dict.fromkeys(fit(seed, space) for seed in space.seeds))
+    listed = {fit(each, space): note for each, note in space.listed.items()}
+    return replace(space, seeds=seeds, bases=[fit(b, space) for b in space.bases], listed=listed)
 
-    def fit(seed: Candidate) -> Candidate:
-        kept = [space.nearest_form(p) for p in seed.order if p.name in space.graph.occurrences]
-        if not space.admits(PhaseOrder(kept)):  # what seldom changes code goes first
-            kept = [phase for phase in kept if space.appeal.get(phase.name, 1) >= 1]
-        return space.repair(seed.with_order(PhaseOrder(kept)), Random(0))
 
-    seeds = list(dict.fromkeys(map(fit, space.seeds)))
-    listed = {fit(each): note for each, note in space.listed.items()}
-    return replace(space, seeds=seeds, bases=[fit(base) for base in space.bases], listed=listed)
+def fit(given: Candidate, space: SearchSpace) -> Candidate:
+    """What is left of it inside the space."""
+    kept = [space.nearest_form(p) for p in given.order if p.name in space.graph.occurrences]
+    if not space.admits(PhaseOrder(kept)):  # what seldom changes code goes first
+        kept = [phase for phase in kept if space.appeal.get(phase.name, 1) >= 1]
+    return space.repair(given.with_order(PhaseOrder(kept)), Random(0))

@@ -19,8 +19,8 @@ class SearchSpace:
     `seeds` are the starting candidates, and may be none. `bases` lend their settings to orders
     that are made from nothing. `variants` gives the forms of a name that has parameters. `appeal`
     scales how often a name is added, and is 1 if absent. A name in `genes` stands for a run of
-    phases: strategies treat it as one phase, and `expand` spells it out. `listed` are orders
-    that the user wants tried, each with a note.
+    phases: strategies treat it as one phase, and `expand` spells it out, after the `prelude`.
+    `listed` are orders that the user wants tried, each with a note.
     """
 
     graph: PhaseGraph
@@ -31,6 +31,7 @@ class SearchSpace:
     rules: Rules = field(default_factory=Rules)
     genes: Mapping[str, PhaseOrder] = field(default_factory=dict)
     listed: Mapping[Candidate, Mapping[str, Any]] = field(default_factory=dict)
+    prelude: PhaseOrder = field(default_factory=PhaseOrder)
 
     def forms(self, name: str) -> Sequence[Phase]:
         return self.variants.get(name) or [Phase(name)]
@@ -47,7 +48,9 @@ class SearchSpace:
         if not self.genes:
             return candidate
         runs = (self.genes.get(phase.name, [phase]) for phase in candidate.order)
-        return candidate.with_order(PhaseOrder(phase for run in runs for phase in run))
+        return candidate.with_order(
+            self.prelude + PhaseOrder(phase for run in runs for phase in run)
+        )
 
     def prefix(self, names: Iterable[str] = ()) -> Prefix:
         prefix = Prefix(self.rules, self._gene_names)

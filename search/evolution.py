@@ -10,7 +10,7 @@ from deap import algorithms, base
 from pydantic import Field, NonNegativeFloat
 
 from ..graphs import Candidate
-from ..operators import MUTATIONS, cross_at_shared_phase, mutate, mutation, random_walk
+from ..operators import MUTATIONS, SearchSpace, cross_at_shared_phase, mutate, mutation, random_walk
 from .proposer import Draw, Proposer
 from .protocol import Feedback, Proposal, Task
 
@@ -79,7 +79,10 @@ class Evolution(Proposer):
         yield from space.seeds[self.asked :]
         for _ in range(max(self.asked, len(space.seeds)), max(self.size, _LEAST_FOUNDERS)):
             yield random_walk(space, rng)
-        toolbox = self._toolbox(rng)
+        yield from self.children(rng)
+
+    def children(self, rng: random.Random) -> Iterator[Draw]:
+        space, toolbox = self.space, self._toolbox(rng)
         while not self.population:
             parent = rng.choice([*space.seeds, random_walk(space, rng)])
             yield mutate(parent, space, rng, self._weights, self._mean)
@@ -92,6 +95,10 @@ class Evolution(Proposer):
         self.admit(
             [Individual(i.proposal.candidate, self._fitness(i.values), i.code) for i in valid]
         )
+
+    def space_for(self, rng: random.Random) -> SearchSpace:
+        """What one mutation follows: the task's space, or a part of it."""
+        return self.space
 
     @abstractmethod
     def parents(self) -> list[Individual]:
@@ -109,7 +116,8 @@ class Evolution(Proposer):
             return map(child, cross_at_shared_phase(a.candidate, b.candidate, self.space, rng))
 
         def mutated(parent: Individual) -> tuple[Individual]:
-            return (child(mutate(parent.candidate, self.space, rng, self._weights, self._mean)),)
+            space = self.space_for(rng)
+            return (child(mutate(parent.candidate, space, rng, self._weights, self._mean)),)
 
         toolbox = base.Toolbox()
         toolbox.register("clone", lambda parent: child(parent.candidate))

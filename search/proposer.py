@@ -2,17 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from random import Random
 from typing import Any
 
 from ..graphs import Candidate
+from .learning.model import Model, Part
 from .protocol import Feedback, Proposal, Task
 
 # This many known candidates in a row mean that there are no others within reach.
 _MOST_MISSES = 5000
 
-Draw = Candidate | tuple[Candidate, Mapping[str, Any]]
+
+@dataclass(frozen=True, slots=True)
+class ToProfile:
+    candidate: Candidate
+
+
+Draw = Candidate | tuple[Candidate, Mapping[str, Any]] | ToProfile
 
 
 class Proposer(ABC):
@@ -25,6 +33,7 @@ class Proposer(ABC):
         self.task = task
         self.space = task.space
         self.asked = self.told = self.misses = 0
+        self.profiled: set[Candidate] = set()
         self._tried: set[Candidate] = set()
 
     def ask(self, count: int) -> list[Proposal]:
@@ -32,10 +41,9 @@ class Proposer(ABC):
         rng = Random(f"{self.task.seed}/{self.asked}/{self.told}")
         starts = self.space.seeds[self.asked :] if self.task.try_starts else ()
         for draw in chain(starts, self.draws(rng)):
-            candidate, note = (draw, {}) if isinstance(draw, Candidate) else draw
-            if self.is_new(candidate):
-                self._tried.add(candidate)
-                proposals.append(Proposal(self.asked + len(proposals), candidate, note))
+            proposal = _proposal(self.asked + len(proposals), draw)
+            if self._note(proposal):
+                proposals.append(proposal)
                 self.misses = 0
             else:
                 self.misses += 1
@@ -45,13 +53,15 @@ class Proposer(ABC):
         return proposals
 
     def recall(self, proposals: Sequence[Proposal]) -> bool:
-        self._tried.update(proposal.candidate for proposal in proposals)
+        for proposal in proposals:
+            self._note(proposal)
         self.asked += len(proposals)
         return True
 
     def tell(self, feedback: Sequence[Feedback]) -> None:
         self.learn(feedback)
-        self._tried.update(item.proposal.candidate for item in feedback)
+        for item in feedback:
+            self._note(item.proposal)
         self.told += len(feedback)
 
     def is_new(self, candidate: Candidate) -> bool:
@@ -64,7 +74,30 @@ class Proposer(ABC):
     def learn(self, feedback: Sequence[Feedback]) -> None:  # noqa: B027
         """Take in a batch."""
 
+    def _note(self, proposal: Proposal) -> bool:
+        """Returns whether it is new."""
+        known = self.profiled if proposal.profile else self._tried
+        new = proposal.candidate not in known
+        known.add(proposal.candidate)
+        return new
+
+
+def _proposal(number: int, draw: Draw) -> Proposal:
+    if isinstance(draw, ToProfile):
+        return Proposal(number, draw.candidate, profile=True)
+    return Proposal(number, draw) if isinstance(draw, Candidate) else Proposal(number, *draw)
+
 
 def require_one_objective(task: Task) -> None:
     if task.objectives > 1:
         raise ValueError("it takes one objective; for several, use nsga2 or tpe")
+
+
+def required_model(task: Task, part: Part) -> Model:
+    if not (task.model and task.model.has(part)):
+        source = "a study that found a gain" if part == "winners" else "phasewright model collect"
+        raise ValueError(
+            f"its model has no {part}, or none but of the programs that are left out. "
+            f"They come from {source}"
+        )
+    return task.model

@@ -6,13 +6,15 @@ from typing import Any, Protocol
 
 from ..graphs import Candidate
 from ..operators import SearchSpace
+from .learning.model import Model
 
 
 @dataclass(frozen=True, slots=True)
 class Task:
     """What a strategy is made from. `trials` is the budget that the study began with, if any.
 
-    With `try_starts`, its first proposals should be the space's seeds.
+    With `try_starts`, its first proposals should be the space's seeds. It has a `model` if the
+    strategy has an attribute `learns_from`, which is "winners" or "trees".
     """
 
     space: SearchSpace
@@ -20,15 +22,21 @@ class Task:
     objectives: int = 1
     trials: int | None = None
     try_starts: bool = False
+    model: Model | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
-    """`note` is JSON of the strategy's own. It is stored with the trial, and told back."""
+    """`note` is JSON of the strategy's own. It is stored with the trial, and told back.
+
+    With `profile`, the trial is an instrumented run, which gives features in place of values. Its
+    order need not be in the space.
+    """
 
     id: int
     candidate: Candidate
     note: Mapping[str, Any] = field(default_factory=dict)
+    profile: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +51,7 @@ class Feedback:
     values: tuple[float, ...] | None
     code: str | None = None
     spent: float | None = None
+    features: Mapping[str, float] = field(default_factory=dict)
 
 
 class Strategy(Protocol):
@@ -61,7 +70,10 @@ class Strategy(Protocol):
     """
 
     def ask(self, count: int) -> list[Proposal]:
-        """Up to `count` proposals with new ids. None at all means that it is exhausted."""
+        """Up to `count` proposals with new ids. None means that it must first be told more.
+
+        If it has been told all, that ends the search.
+        """
         ...
 
     def tell(self, feedback: Sequence[Feedback]) -> None: ...

@@ -11,6 +11,8 @@ from ..graphs import Root
 from .anneal import Anneal, GraphAnneal
 from .blind import Listed, Standard, Uniform, Walk
 from .genetic import Genetic
+from .learning.next_best import Exhaustive, PredictDfs, PredictExhaustive
+from .learning.similar import Portfolio, Similar
 from .nsga2 import Nsga2
 from .protocol import Strategy, StrategyFactory, Task
 from .tpe import Tpe
@@ -38,6 +40,11 @@ BUILT_IN: Mapping[str, StrategyFactory] = {
     "genetic": Genetic,
     "nsga2": Nsga2,
     "tpe": Tpe,
+    "exhaustive": Exhaustive,
+    "predict-dfs": PredictDfs,
+    "predict-exhaustive": PredictExhaustive,
+    "portfolio": Portfolio,
+    "similar": Similar,
 }
 
 

@@ -50,9 +50,11 @@ class Schedule:
                 self.tell()
             proposals, last = [item.proposal for item in feedback], number == len(stored)
             if last or not (recall and recall(proposals)):
-                asked = self._strategy.ask(self._size)
+                while not (asked := self._strategy.ask(self._size)) and self.untold:
+                    self.tell()
                 if any(
-                    a.candidate != b.candidate for a, b in zip(asked, proposals, strict=False)
+                    (a.candidate, a.profile) != (b.candidate, b.profile)
+                    for a, b in zip(asked, proposals, strict=False)
                 ) or len(asked) < len(proposals):
                     strayed = True
                 elif last:

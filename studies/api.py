@@ -20,11 +20,16 @@ from .comparing.standings import Comparison
 from .exporting import export_text
 from .files import write_text
 from .frames import Study
-from .keywords import MeasuringKeywords, ResumingKeywords, StudyKeywords
+from .keywords import MeasuringKeywords, PlacingKeywords, ResumingKeywords, StudyKeywords
+from .learning.collecting import collection
+from .learning.describing import Appraisal, Description, narrowed
+from .learning.model_files import load_model
+from .learning.training import train
 from .listing import COLUMNS, study_rows
 from .progress import Watcher
 from .rebuild import Rebuilt, rebuild
 from .settings import (
+    DEFAULT_MODEL,
     DEFAULT_REPEATS,
     DEFAULT_REPORT,
     DEFAULT_STORAGE,
@@ -34,7 +39,7 @@ from .settings import (
     Settings,
     check_target,
 )
-from .single import Evaluation, evaluate_order
+from .single import Evaluation, evaluate_order, features_after
 from .spelling import several
 from .storage import Storage
 from .strategies import Objects, Sampler, name_of
@@ -212,6 +217,56 @@ def import_results(
     """Store each experiment of the thesis's results CSVs as a study."""
     with closing(Storage(str(storage))) as store:
         return import_files(several(files), store, name, recover)
+
+
+def features(
+    programs: Programs,
+    passes: str | Sequence[str] = "",
+    *,
+    frontend: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    **settings: Unpack[MeasuringKeywords],
+) -> dict[str, float]:
+    """Of one program after an order: from its IR, and from an instrumented run."""
+    given = {"passes": passes, "frontend": frontend, "option": options}
+    return features_after(Measuring.read({"programs": programs, **settings}), Order.read(given))
+
+
+def collect(
+    programs: Programs, *, watcher: Watcher | None = None, **settings: Unpack[StudyKeywords]
+) -> Study:
+    """Measure every order of some genes, with features. The same call carries on with it."""
+    checked = collection({"programs": programs, **settings})
+    return _launched(checked.storage, watcher, partial(launching.start_or_resume, checked))
+
+
+def train_model(
+    names: str | Sequence[str],
+    output: str | Path = DEFAULT_MODEL,
+    *,
+    objective: str | None = None,
+    storage: str | Path = DEFAULT_STORAGE,
+    llvm: str | int | Path | None = None,
+    jobs: int | None = None,
+    watcher: Watcher | None = None,
+    **boards: Unpack[PlacingKeywords],
+) -> Description:
+    """Learn from stored studies, and write the model."""
+    given = {"objective": objective, "llvm": llvm, "jobs": jobs, **boards}
+    path = user_path(str(output))
+    return Description(train(several(names), path, str(storage), given, watcher or Watcher()))
+
+
+def describe_model(model: str | Path = "time", *, without: str | Sequence[str] = ()) -> Description:
+    """`model` is a file, `time` or `size`. `without` names programs and families."""
+    return Description(narrowed(load_model(model), without))
+
+
+def evaluate_model(
+    model: str | Path = "time", *, leave_out: str = "family", programs: str | Sequence[str] = ()
+) -> Appraisal:
+    """How well its predictors rank the orders of each program that they have not seen."""
+    return Appraisal.of(load_model(model), leave_out, programs)
 
 
 def _launched(location: str, watcher: Watcher | None, launch: launching.Launch) -> Study:

@@ -16,9 +16,12 @@ from ..evaluator.suite import Suite
 from ..evaluator.workbench import Workbench
 from ..operators import SearchSpace
 from ..operators.narrowing import without
+from ..search.learning.model import Model
 from .benches import bench_for, board_facts
 from .finish import best_so_far, contributions, finish
 from .interrupts import uninterrupted
+from .learning.model_files import packed
+from .learning.using import known_for
 from .loop import Search
 from .naming import claim_unused, command, default_name, group_name
 from .planning import Plan, plan_for
@@ -28,7 +31,7 @@ from .provenance import file_hashes, graph_facts, machine_facts, orders_facts
 from .results import Result, StudyResult, levels_json
 from .settings import Placing
 from .storage import Entry, Storage
-from .storage.records import HEADER, RESULT, space_to_json
+from .storage.records import HEADER, MODEL, RESULT, SPACE, space_to_json
 
 log = logging.getLogger(__name__)
 
@@ -89,6 +92,8 @@ class Driver:
         groups = [programs] if self._settings.shared else [[each] for each in programs]
         self._groups = {group_name([each.program.name for each in g]): g for g in groups}
         plan.strategy.objects.check_searches(len(groups))
+        for name in self._groups if plan.model else ():  # leaving out may leave it nothing
+            plan.strategy.make(plan.space, self._settings, self._model(name))
         self._shared = self._description(programs, list(self._groups))
         return list(self._groups)
 
@@ -148,7 +153,7 @@ class Driver:
     def _tune(self, suite: Suite) -> None:
         space = self._space(suite)
         place = list(self._groups).index(suite.name)
-        strategy = self._plan.strategy.make(space, self._settings, place)
+        strategy = self._plan.strategy.make(space, self._settings, self._model(suite.name), place)
         with uninterrupted():
             self._store_budget()
             entry = self._entries.get(suite.name) or self._create(suite)
@@ -183,6 +188,10 @@ class Driver:
             raise InputError(
                 f"the flags turn off {turned_off}, and then the search {error}"
             ) from None
+
+    def _model(self, name: str) -> Model | None:
+        programs, model = [each.program for each in self._groups[name]], self._plan.model
+        return model and known_for(programs, model, self._settings.leave_out)
 
     def _description(self, programs: Sequence[Resolved], names: Sequence[str]) -> dict[str, Any]:
         """What every entry's header says of the study as a whole."""
@@ -220,10 +229,15 @@ class Driver:
             "baseline": str(suite.best()),
             "baselines": levels_json(suite.levels),
             "references": {n: e.baselines.footing.reference for n, e in suite.evaluators.items()},
+            "taught_by": sorted(model.families) if (model := self._model(suite.name)) else [],
         }
-        space = None if self._entries else space_to_json(self._plan.space)
-        self._entries[suite.name] = entry = self._storage.create(header, space)
+        entry = self._storage.create(header, {} if self._entries else self._kept_once())
+        self._entries[suite.name] = entry
         return entry
+
+    def _kept_once(self) -> dict[str, Any]:
+        space, model = self._plan.space, self._plan.model
+        return {SPACE: space_to_json(space)} | ({MODEL: packed(model)} if model else {})
 
     def _store_budget(self) -> None:
         """The first entry's is the study's, so one write changes it."""

@@ -11,17 +11,25 @@ _MOST_MEGABYTES = 512
 
 
 def read_text(path: Path) -> str:
-    """UTF-8 or UTF-16, with or without a byte-order mark, and with any line ends."""
+    return decoded(read_bytes(path), str(path))
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         if not path.is_dir() and path.stat().st_size > _MOST_MEGABYTES * 2**20:
             raise InputError(f"{path} is larger than {_MOST_MEGABYTES} MB")
-        data = path.read_bytes()
-        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {str(error.strerror).lower()}") from None
+
+
+def decoded(data: bytes, shown: str) -> str:
+    """UTF-8 or UTF-16, with or without a byte-order mark, and with any line ends."""
+    try:
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: this is not UTF-8 text") from None
+        raise InputError(f"{shown}:{line}: this is not UTF-8 text") from None
 
 
 def check_output(path: Path) -> None:

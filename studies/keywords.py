@@ -54,6 +54,8 @@ class MeasuringKeywords(PlacingKeywords, total=False):
 
 class StudyKeywords(MeasuringKeywords, BudgetKeywords, total=False):
     strategy_settings: Mapping[str, Any]
+    model: str | Path | None
+    leave_out: str | None
     seed: int
     same_seed: bool
     batch: int
@@ -69,7 +71,8 @@ class StudyKeywords(MeasuringKeywords, BudgetKeywords, total=False):
     phases: Words
     include: Words
     exclude: Words
-    genes: Mapping[str, Words] | Sequence[Words]
+    genes: str | Mapping[str, Words] | Sequence[Words]
+    prelude: Words | None
     min_length: int
     max_length: int | None
     max_distinct: int | None

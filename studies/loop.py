@@ -86,12 +86,16 @@ class Search:
     def _trials(self, proposals: Sequence[Proposal], batch: int) -> Iterator[Trial]:
         """Boards begin at once. This machine, which does one thing at a time, when it is due."""
         candidates = [self.space.expand(proposal.candidate) for proposal in proposals]
-        evaluate = partial(self.suite.evaluate, candidates, while_compiling=self._store)
+        pairs = list(zip(proposals, candidates, strict=True))
+        measured = [candidate for proposal, candidate in pairs if not proposal.profile]
+        evaluate = partial(self.suite.evaluate, measured, while_compiling=self._store)
         begun = evaluate() if self._settings.boards else None
 
         def trials() -> Iterator[Trial]:
-            for each in zip(proposals, candidates, begun or evaluate(), strict=True):
-                yield Trial(*each, batch, self._spending.elapsed)
+            outcomes = begun or evaluate()
+            for proposal, candidate in pairs:
+                outcome = self.suite.profile(candidate) if proposal.profile else next(outcomes)
+                yield Trial(proposal, candidate, outcome, batch, self._spending.elapsed)
 
         return trials()
 
@@ -111,7 +115,9 @@ class Search:
                 f"the strategy gave over the {self._settings.batch} proposals asked for"
             )
         for proposal in proposals:
-            if objection := self.space.objection(proposal.candidate.order):
+            if not proposal.profile and (
+                objection := self.space.objection(proposal.candidate.order)
+            ):
                 raise InputError(
                     f"the strategy proposed an order outside the search space: {objection}. "
                     "task.space.repair brings an order inside."
@@ -141,7 +147,7 @@ class Search:
         self._spending.add(values, outcome.new_binary)
         used = (trial.elapsed, first.time), (self._spending.binaries, first.binaries)
         spent = max((part / whole for part, whole in used if whole), default=None)
-        return Feedback(trial.proposal, values, outcome.code, spent)
+        return Feedback(trial.proposal, values, outcome.code, spent, outcome.features)
 
     def _store(self) -> None:
         if self._unstored:

@@ -44,4 +44,4 @@ def claim_unused(wanted: str, storage: "Storage") -> str:
 def command(verb: str, name: str, storage: str) -> str:
     """The command line that does `verb` to a study."""
     elsewhere = ["--storage", storage] * (storage != DEFAULT_STORAGE)
-    return shlex.join(["phasewright", verb, name, *elsewhere])
+    return shlex.join(["phasewright", *verb.split(), name, *elsewhere])

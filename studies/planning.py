@@ -11,7 +11,10 @@ from ..evaluator.llvm.toolchain import Toolchain, find_toolchain
 from ..evaluator.program import user_path
 from ..evaluator.workbench import Workbench
 from ..operators import SearchSpace
+from ..search.learning.model import Model
 from .benches import board_facts
+from .learning.model_files import unpacked
+from .learning.using import model_for, with_genes_of
 from .mistakes import about
 from .programs import Resolved, recall, resolve
 from .provenance import (
@@ -24,8 +27,8 @@ from .provenance import (
 from .settings import Budget, Inputs, Placing, Settings
 from .spaces import build_space
 from .storage import Entry
-from .storage.records import SPACE, space_from_json, space_to_json
-from .strategies import Choice, Objects
+from .storage.records import MODEL, SPACE, space_from_json, space_to_json
+from .strategies import Choice, Objects, learns_from
 
 _OUTPUT = ("append_csv", "labels")
 # A study file may change these between runs: they are checked by what they lead to, or are free.
@@ -43,6 +46,7 @@ class Plan:
     programs: Sequence[Resolved]
     toolchain: Toolchain
     space: SearchSpace
+    model: Model | None
     entries: Sequence[Entry] = ()
 
 
@@ -54,7 +58,9 @@ def plan_new(settings: Settings, objects: Objects) -> Plan:
     if settings.boards and not settings.outstanding:
         ahead = settings.batch + max(settings.batch, _FOR_EACH_BOARD * len(settings.boards))
         settings = settings.model_copy(update={"outstanding": ahead})
-    return Plan(settings, strategy, programs, toolchain, _space(settings, strategy, toolchain))
+    model = model_for(settings, learns_from(strategy.factory), load_catalogue(toolchain))
+    space = _space(settings, strategy, toolchain, model)
+    return Plan(settings, strategy, programs, toolchain, space, model)
 
 
 def plan_for(plan: Plan, bench: Workbench) -> Plan:
@@ -63,15 +69,21 @@ def plan_for(plan: Plan, bench: Workbench) -> Plan:
         header = plan.entries[0].header
         _refuse(header, list(changed_boards(header, board_facts(bench))))
     elif bench.toolchain.triple != plan.toolchain.triple:
-        plan = replace(plan, space=_space(plan.settings, plan.strategy, bench.toolchain))
+        plan = replace(
+            plan, space=_space(plan.settings, plan.strategy, bench.toolchain, plan.model)
+        )
     return replace(plan, toolchain=bench.toolchain)
 
 
-def _space(settings: Settings, strategy: Choice, toolchain: Toolchain) -> SearchSpace:
-    space = build_space(settings, load_catalogue(toolchain), strategy.objects.graph)
+def _space(
+    settings: Settings, strategy: Choice, toolchain: Toolchain, model: Model | None
+) -> SearchSpace:
+    space = build_space(
+        with_genes_of(model, settings), load_catalogue(toolchain), strategy.objects.graph
+    )
     # Through its stored form, so that a resumed study has the very same.
     space = space_from_json(space_to_json(space))
-    strategy.make(space, settings)
+    strategy.make(space, settings, model)
     return space
 
 
@@ -107,8 +119,9 @@ def plan_resumed(entries: Sequence[Entry], given: Mapping[str, Any], objects: Ob
     changes += [*changed_toolchain(header, toolchain), *changed_setting(header, settings)]
     _refuse(header, changes)
     space = space_from_json(entries[0].attributes[SPACE])
-    strategy.make(space, settings)
-    return Plan(settings, strategy, programs, toolchain, space, entries)
+    model = unpacked(kept) if (kept := entries[0].attributes.get(MODEL)) else None
+    strategy.make(space, settings, model)
+    return Plan(settings, strategy, programs, toolchain, space, model, entries)
 
 
 def plan_again(entries: Sequence[Entry], settings: Settings) -> Plan:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
@@ -21,6 +21,7 @@ DEFAULT_TRIALS = 300
 DEFAULT_REPEATS, DEFAULT_TARGET = 5, 1.05  # of a comparison
 DEFAULT_STORAGE = "phasewright.db"
 DEFAULT_REPORT = "report.html"
+DEFAULT_MODEL = "model.json"
 LABELS = ("toolchain", "target", "dataset_size", "suite")  # in the thesis's results CSV
 _MOST_MEGABYTES = 2**30
 
@@ -153,6 +154,10 @@ class Settings(Measuring, Budget):
 
     strategy: str = "auto"
     strategy_settings: dict[str, Any] = Field(default_factory=dict)
+    model: _Text | None = None
+    leave_out: Annotated[
+        Literal["family", "program", "none"] | None, BeforeValidator(spelling.lower)
+    ] = None
     seed: Annotated[int, Field(ge=0)] = 0
     same_seed: bool = False
     batch: Annotated[int, Field(ge=1, le=10_000)] = 16
@@ -171,6 +176,7 @@ class Settings(Measuring, Budget):
     include: _Names = ()
     exclude: _Names = ()
     genes: dict[str, _Names] = Field(default_factory=dict)
+    prelude: tuple[str, ...] | None = None
     min_length: Annotated[int, Field(ge=0, le=MOST_PHASES)] = 0
     max_length: Annotated[int, Field(ge=1, le=MOST_PHASES)] | None = None
     max_distinct: _Count | None = None
@@ -214,6 +220,13 @@ class Settings(Measuring, Budget):
     @classmethod
     def _genes(cls, value: Any) -> dict[str, Any]:
         return spelling.assignments(value, "tidy=instcombine,simplifycfg", unnamed="g")
+
+    @field_validator("prelude", mode="before")
+    @classmethod
+    def _prelude(cls, value: Any) -> list[str]:
+        return [
+            word for word in spelling.names(spelling.not_blank(value)) if word.lower() != "none"
+        ]
 
     @field_validator("needs", mode="before")
     @classmethod

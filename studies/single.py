@@ -1,6 +1,7 @@
 """Evaluate one given order, outside any study."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from ..evaluator.evaluator import Evaluator
 from ..evaluator.llvm.catalogue import Catalogue, load_catalogue
 from ..evaluator.llvm.parse import parse_candidate
 from ..evaluator.llvm.toolchain import find_toolchain
-from ..evaluator.outcome import Outcome, sampled
+from ..evaluator.outcome import Objective, Outcome, sampled
 from ..graphs import Candidate, Level
 from .benches import bench_for, board_facts
 from .programs import combine, resolve
@@ -40,14 +41,8 @@ class Evaluation:
 
 
 def evaluate_order(settings: Measuring, order: Order) -> Evaluation:
-    programs = resolve(Inputs.of(settings))
-    with bench_for(settings, find_toolchain(settings.llvm)) as bench:
-        catalogue = load_catalogue(bench.toolchain)
-        candidate = _candidate(order, catalogue)
-        programs = combine(programs, bench)
-        if len(programs) > 1:
-            raise InputError(f"eval takes one program, and these are {len(programs)}")
-        evaluator = Evaluator(bench, programs[0].program, settings.objectives, settings.limits)
+    with _prepared(settings, order) as (evaluator, candidate):
+        bench, catalogue = evaluator.bench, evaluator.builder.recipe.catalogue
         [outcome] = evaluator.evaluate([candidate])
         if outcome.ok and sampled(settings.objectives):
             [again] = evaluator.remeasure([candidate])
@@ -65,6 +60,28 @@ def evaluate_order(settings: Measuring, order: Order) -> Evaluation:
         baselines.outcomes,
         board_facts(bench),
     )
+
+
+def features_after(settings: Measuring, order: Order) -> dict[str, float]:
+    untimed = settings.model_copy(update={"objective": (Objective.SIZE,)})
+    with _prepared(untimed, order) as (evaluator, candidate):
+        outcome = evaluator.profile(candidate)
+    if not outcome.features:
+        raise InputError(
+            f"there are no features after this order: {outcome.status}, {outcome.message}"
+        )
+    return dict(outcome.features)
+
+
+@contextmanager
+def _prepared(settings: Measuring, order: Order) -> Iterator[tuple[Evaluator, Candidate]]:
+    programs = resolve(Inputs.of(settings))
+    with bench_for(settings, find_toolchain(settings.llvm)) as bench:
+        candidate = _candidate(order, load_catalogue(bench.toolchain))
+        programs = combine(programs, bench)
+        if len(programs) > 1:
+            raise InputError(f"this takes one program, and these are {len(programs)}")
+        yield Evaluator(bench, programs[0].program, settings.objectives, settings.limits), candidate
 
 
 def _candidate(order: Order, catalogue: Catalogue) -> Candidate:

@@ -17,6 +17,7 @@ from ..graphs import Candidate, Level, Phase, PhaseGraph, PhaseOrder
 from ..operators import Rules, SearchSpace
 from ..operators.narrowing import fitted, with_genes, with_phases
 from .built_in_graphs import built_in_graph, is_built_in
+from .gene_sets import gene_set
 from .graph_files import read_graph
 from .mistakes import SettingError, about
 from .order_files import WrittenOrder, read_candidates
@@ -38,7 +39,10 @@ def build_space(
     listed = _listed(settings, catalogue)
     wanted = dict.fromkeys(phase for each in listed.values() for phase in each.order)
     forms = [p for p in wanted if not _excluded(p, exclude) and (not only or p.name in only.names)]
-    genes = _genes(settings, catalogue, exclude)
+    runs, before = gene_set(settings, catalogue)
+    genes, prelude = _genes(runs, catalogue, exclude), _phases(before, catalogue, "prelude")
+    if prelude and not genes:
+        raise SettingError(["prelude"], "comes before the first gene, and so needs genes")
     named = [*only, *include, *forms, *(phase for run in genes.values() for phase in run)]
     if clash := [phase for phase in include if _excluded(phase, exclude)]:
         raise SettingError(["include"], f"has {clash[0]}, which is excluded")
@@ -60,7 +64,7 @@ def build_space(
     )
     if genes:
         singles = [name for name in variants if name in (only + include).names]
-        space = with_genes(space, genes, singles)
+        space = replace(with_genes(space, genes, singles), prelude=prelude)
     longest = max((len(each.order) for each in listed.values()), default=0)
     if not settings.max_length and longest > space.rules.max_length:
         space = replace(space, rules=replace(space.rules, max_length=longest))
@@ -102,9 +106,11 @@ def _phases(words: Sequence[str], catalogue: Catalogue, *key: str) -> PhaseOrder
     return candidate.order
 
 
-def _genes(settings: Settings, catalogue: Catalogue, exclude: PhaseOrder) -> dict[str, PhaseOrder]:
+def _genes(
+    runs: Mapping[str, Sequence[str]], catalogue: Catalogue, exclude: PhaseOrder
+) -> dict[str, PhaseOrder]:
     genes = {}
-    for name, words in settings.genes.items():
+    for name, words in runs.items():
         genes[name] = run = _phases(words, catalogue, "genes", name)
         if name in catalogue.entries or not re.fullmatch(r"\w[\w.-]*", name):
             raise SettingError(["genes", name], "a gene's name is one word, and not a phase's")

@@ -12,6 +12,7 @@ from ..evaluator.errors import InputError, suggestion
 from ..graphs import PhaseGraph
 from ..operators import SearchSpace
 from ..search import Strategy, Task
+from ..search.learning.model import Model, Part
 from ..search.protocol import StrategyFactory
 from ..search.registry import AUTO, LIST, automatic, loaders, settings_model
 from .mistakes import SettingError, validated
@@ -91,18 +92,29 @@ class Choice:
         head = {"name": self.name, "settings": dict(self.settings)}
         return head | {"budget": self.budget.to_json(), "objects": self.objects.names()}
 
-    def make(self, space: SearchSpace, settings: Settings, place: int = 0) -> Strategy:
+    @property
+    def factory(self) -> StrategyFactory:
+        return self.objects.strategy or load_strategy(self.name)
+
+    def make(
+        self, space: SearchSpace, settings: Settings, model: Model | None, place: int = 0
+    ) -> Strategy:
         """For the program at `place` in the study. With one seed, all would share its luck."""
-        factory = self.objects.strategy or load_strategy(self.name)
+        factory = self.factory
         values = dict(validated(settings_model(factory), self.settings, "strategy_settings"))
         if sampler := self.objects.new_sampler():
             factory = partial(factory, sampler=sampler)
         seed = settings.seed + (0 if settings.same_seed else place * _SEED_STRIDE)
-        task = Task(space, seed, len(settings.objectives), self.budget.trials, settings.try_starts)
+        objectives = len(settings.objectives)
+        task = Task(space, seed, objectives, self.budget.trials, settings.try_starts, model)
         try:
             return factory(task, **values)
         except ValueError as error:
             raise SettingError(["strategy"], f"cannot use {self.name}: {error}") from None
+
+
+def learns_from(factory: StrategyFactory) -> Part | None:
+    return getattr(factory, "learns_from", None)
 
 
 def load_strategy(name: str) -> StrategyFactory:

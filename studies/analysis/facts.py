@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...evaluator.outcome import sampled
 from ..benches import kind_of
-from ..settings import Budget, Inputs
+from ..settings import Budget, Inputs, Settings
 from ..storage import Entry
 from ..storage.records import SPACE
 from .runs import Stored
@@ -30,11 +30,9 @@ def facts_of(entry: Entry) -> dict[str, Fact]:
     objective = {"objective": Fact(", ".join(settings.objectives))}
     if labels := entry.imported:
         return objective | {key: Fact(labels[key] or "unknown") for key in labels if key != "rows"}
-    machine = header["machine"]
-    local = f"{machine['cpu']}, " * bool(sampled(settings.objectives)) + machine["architecture"]
     inputs = {key: getattr(settings, key) for key in ("dataset", "cflags", "ldflags", "args")}
     return {
-        "target": Fact(str(kind_of(header["board"])) if header["board"] else local),
+        "target": Fact(target_of(header, settings)),
         "toolchain": Fact(f"LLVM {header['llvm']['version']}"),
         **objective,
         "budget": Fact(budget_text(settings.budget)),
@@ -42,6 +40,12 @@ def facts_of(entry: Entry) -> dict[str, Fact]:
         "method": Fact(spelt({key: getattr(settings, key) for key in _METHOD}) or "the default"),
         **_space_facts(entry),
     }
+
+
+def target_of(header: Mapping[str, Any], settings: Settings) -> str:
+    machine = header["machine"]
+    local = f"{machine['cpu']}, " * bool(sampled(settings.objectives)) + machine["architecture"]
+    return str(kind_of(header["board"]) if header["board"] else local)
 
 
 def machine_of(entry: Entry) -> dict[str, str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ...evaluator.outcome import SOUND
 from ...graphs import Candidate
 from ..settings import Measuring
 from ..storage import Entry
@@ -32,7 +33,7 @@ def failures_of(runs: Iterable[Run]) -> list[Failed]:
     counts = Counter[tuple[str, str, str]]()
     shortest: dict[tuple[str, str, str], tuple[int, Run, int, str]] = {}
     for run in runs:
-        failed = run.trials[run.trials["status"] != "ok"]
+        failed = run.trials[~run.trials["status"].isin(SOUND)]
         columns = (failed[name] for name in ("number", "status", "message", "length"))
         for number, status, message, length in zip(*columns, strict=True):
             key = run.program, status, re.sub(r'".*"|0x\w+|\d+', "", message[:_LONGEST_CAUSE])

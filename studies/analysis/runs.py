@@ -10,12 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ...evaluator.baselines import ranked_levels
-from ...evaluator.errors import InputError, suggestion
 from ...evaluator.outcome import COUNTERS, METRICS, SIZES, Objective, Outcome
 from ...graphs import Candidate, Level
 from ..results import Result, Verdict, levels_from_json
 from ..storage import Entry, Storage
-from ..storage.store import members_of, readable
 
 UNCONFIRMED = "unconfirmed"
 _HEAD = ["program", "number", "batch", "elapsed", "status", "speedup", "length"]
@@ -186,15 +184,10 @@ class Stored:
 def read_studies(names: Sequence[str], location: str) -> list[list[Stored]]:
     """For each name, that study, or those of that sweep or comparison."""
     with closing(Storage(location)) as storage:
-        stored, read = storage.entries(), dict[str, Stored]()
-        groups = [[name] if name in stored else members_of(name, stored) for name in names]
-        for name, members in zip(names, groups, strict=True):
-            if not members:
-                known = {*stored, *(each.partition(",")[0] for each in stored)}
-                raise InputError(f"{storage.shown} has no study '{name}'.{suggestion(name, known)}")
-            for member in (member for member in members if member not in read):
-                read[member] = Stored.read(storage, readable(member, stored[member]))
-    return [[read[member] for member in members] for members in groups]
+        groups = [storage.find_group(name) for name in names]
+        distinct = {entries[0].id: entries for group in groups for entries in group}
+        read = {key: Stored.read(storage, entries) for key, entries in distinct.items()}
+    return [[read[entries[0].id] for entries in group] for group in groups]
 
 
 def read_study(name: str, location: str) -> Stored:

@@ -14,7 +14,17 @@ from ...evaluator.errors import InputError, PhasewrightError
 from ..interrupts import STOP_SIGNALS
 from ..mistakes import SettingError
 from ..urls import masked
-from . import boards, building, comparing, exchanging, graphing, inspecting, looking, tuning
+from . import (
+    boards,
+    building,
+    comparing,
+    exchanging,
+    graphing,
+    inspecting,
+    looking,
+    modelling,
+    tuning,
+)
 from .output import INTERRUPTED, NoticeHandler, print_json
 
 _FLAGS = {"strategy_settings": "set", "boards": "board", "labels": "label"}
@@ -29,6 +39,7 @@ app = typer.Typer(
 
 
 graph = typer.Typer(help="Build, merge, show and walk phase graphs.", no_args_is_help=True)
+model = typer.Typer(help="Learn from earlier programs.", no_args_is_help=True)
 board_commands = typer.Typer(help="Check boards, or emulate some.", no_args_is_help=True)
 
 
@@ -82,6 +93,12 @@ _command("merge", graphing.merge, graph)
 _command("show", graphing.show, graph)
 _command("walk", graphing.walk, graph)
 app.add_typer(graph, name="graph")
+_command("features", modelling.features, model)
+_command("collect", modelling.collect, model)
+_command("train", modelling.train, model)
+_command("evaluate", modelling.evaluate, model)
+_command("show", modelling.show, model)
+app.add_typer(model, name="model")
 _command("check", boards.check, board_commands)
 _command("emulate", boards.emulate, board_commands)
 app.add_typer(board_commands, name="boards")

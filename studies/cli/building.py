@@ -17,13 +17,9 @@ def evaluate(
     passes: Annotated[
         str, Option(help="Phase names, a nested pipeline, legacy flags, or a level such as O3.")
     ],
-    frontend: Annotated[
-        str | None, Option(metavar="LEVEL", help="What clang emits IR at.", show_default="O3")
-    ] = None,
+    frontend: flags.Frontend = None,
     codegen: Annotated[int | None, Option(help="llc's level.", show_default="3")] = None,
-    option: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="An option for opt and llc.")
-    ] = None,
+    option: flags.LlvmOptions = None,
     objective: flags.Objectives = None,
     llvm: flags.Llvm = None,
     json: flags.Json = False,

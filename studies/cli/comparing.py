@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..storage import Storage
 
 
-@flags.taking(flags.BUDGET, flags.SPACE, flags.MEASURING)
+@flags.taking(flags.LEARNING, flags.BUDGET, flags.SPACE, flags.MEASURING)
 def compare(
     programs: Annotated[
         list[str],

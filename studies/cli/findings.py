@@ -38,6 +38,14 @@ def show_comparison(comparison: Comparison) -> None:
     _conclude(comparison.sentences(), comparison.obstacles, comparison.caveats)
 
 
+def show_findings(facts: Mapping[str, str], tables: Sequence[Table], said: Sequence[str]) -> None:
+    _show_facts(facts)
+    for table in tables:
+        _show_table(table)
+    if said:
+        _conclude(said, (), ())
+
+
 def _show_order(line: Line) -> None:
     if not (candidate := line.best.candidate):
         return
@@ -49,7 +57,7 @@ def _show_order(line: Line) -> None:
 
 
 def _show_facts(facts: Mapping[str, str]) -> None:
-    width = max(map(len, facts))
+    width = max(map(len, facts), default=0)
     for name, text in facts.items():
         print(f"{name:{width}}  {printable(text)}")
 

@@ -82,6 +82,23 @@ Strategy = Annotated[
 StrategySettings = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting of the strategy.")
 ]
+Model = Annotated[
+    str | None, option("For strategies that use one.", metavar="FILE", show_default="the shipped")
+]
+LeaveOut = Annotated[
+    str | None,
+    option(
+        "What a program may not know.",
+        metavar="family|program|none",
+        show_default="a kernel's family",
+    ),
+]
+Frontend = Annotated[
+    str | None, Option(metavar="LEVEL", help="What clang emits IR at.", show_default="O3")
+]
+LlvmOptions = Annotated[
+    list[str] | None, Option(metavar="NAME=VALUE", help="An option for opt and llc.")
+]
 Seed = Annotated[int | None, option("Seeds the search.", key="seed")]
 SameSeed = Annotated[bool, _switch("--same-seed", "Give every program that very seed.")]
 AppendCsv = Annotated[
@@ -130,8 +147,9 @@ Include = Annotated[list[str] | None, option("Use these as well.", _SPACE, metav
 Exclude = Annotated[list[str] | None, option("Never use these.", _SPACE, metavar="NAMES")]
 Genes = Annotated[
     list[str] | None,
-    option("A fixed run, in place of single phases. Repeat it.", _SPACE, metavar="NAME=PHASES"),
+    option("A fixed run; repeat it. Or a set: paper, O3-parts.", _SPACE, metavar="NAME=PHASES"),
 ]
+Prelude = Annotated[list[str] | None, option("Run before the first gene.", _SPACE, metavar="NAMES")]
 MinLength = Annotated[int | None, option("Of an order.", _SPACE, key="min_length")]
 MaxLength = Annotated[int | None, option("Of an order.", _SPACE, show_default="140")]
 MaxDistinct = Annotated[int | None, option("Different phases in an order.", _SPACE)]
@@ -226,6 +244,7 @@ MEASURING = {
     "run_memory": RunMemory,
     "output_limit": OutputLimit,
 }
+LEARNING = {"model": Model, "leave_out": LeaveOut}
 BUDGET = {"trials": Trials, "binaries": Binaries, "time": Time}
 SPACE = {
     "graph": Graph,
@@ -236,6 +255,7 @@ SPACE = {
     "include": Include,
     "exclude": Exclude,
     "genes": Genes,
+    "prelude": Prelude,
     "min_length": MinLength,
     "max_length": MaxLength,
     "max_distinct": MaxDistinct,

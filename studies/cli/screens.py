@@ -23,7 +23,8 @@ _STOPS = {
 
 def show_result(result: Result) -> None:
     tally = result.tally
-    failed = ", ".join(f"{n} {status}" for status, n in tally.statuses.items() if status != "ok")
+    named = {str(Status.SKIPPED): "for features"}
+    failed = ", ".join(f"{n} {named.get(s, s)}" for s, n in tally.statuses.items() if s != "ok")
     binaries = counted(tally.binaries, "distinct binary", "distinct binaries")
     counts = f"{counted(tally.trials, 'trial')}, {binaries}, {clock(tally.seconds)}"
     print(f"{result.program}: {counts}{f' ({failed})' if failed else ''}")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..results import StudyResult
 
 
-@flags.taking(flags.BUDGET, flags.SPACE, flags.MEASURING)
+@flags.taking(flags.LEARNING, flags.BUDGET, flags.SPACE, flags.MEASURING)
 def tune(
     programs: flags.Programs,
     strategy: flags.Strategy = None,
@@ -43,7 +43,7 @@ def tune(
     checked = Settings.read(flags.given(locals()))
     from ..launching import start as launch
 
-    _watch(storage, json, partial(launch, checked))
+    watch(storage, json, partial(launch, checked))
 
 
 @flags.taking(flags.PLACING)
@@ -70,7 +70,7 @@ def resume(
     if is_comparison:
         resume_comparison(name, given, json)
     else:
-        _watch(storage, json, partial(launch, name, given))
+        watch(storage, json, partial(launch, name, given))
 
 
 def run(
@@ -113,11 +113,12 @@ def run(
     raise Exit(INTERRUPTED if studies[-1].interrupted else 0)
 
 
-def _watch(location: str, json: bool, launch: "Launch") -> None:
+def watch(location: str, json: bool, launch: "Launch") -> None:
     study = _watched(location, json, launch)
     if json:
         print_json(study.to_json())
-    raise Exit(INTERRUPTED if study.interrupted else 0)
+    if study.interrupted:
+        raise Exit(INTERRUPTED)
 
 
 def _watched(location: str, json: bool, launch: "Launch") -> "StudyResult":

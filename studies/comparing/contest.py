@@ -12,11 +12,12 @@ from ..mistakes import SettingError, about, plain_key
 from ..naming import OF_COMPARISON
 from ..planning import differences
 from ..settings import Settings
-from ..strategies import check_settings, load_strategy
+from ..strategies import check_settings, learns_from, load_strategy
 
 MOST_REPEATS = 1000
 # Each strategy's own, or not the same for all.
 _NOT_SHARED = ("strategy", "patience", "same_seed", "try_starts", "append_csv", "labels")
+_OF_MODELS = ("model", "leave_out")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +49,16 @@ class Contest:
         alike = {"objective": asked.objectives, "try_starts": bool(asked.start)}
         budget = dict(asked.model_copy(update={"orders": None}).budget)
         shared = asked.model_copy(update=alike | budget | {"strategy_settings": {}})
-        return cls(shared, _sides(strategies, asked), repeats)
+        sides = _sides(strategies, asked)
+        for key in (k for k in _OF_MODELS if getattr(asked, k) and not any(map(_learns, sides))):
+            raise SettingError([key], "none of these strategies uses a model")
+        return cls(shared, sides, repeats)
 
     def study(self, side: Side, repeat: int) -> Settings:
         seed = side.first_seed + repeat
-        own = {"strategy": side.strategy, "strategy_settings": dict(side.settings)}
+        own: dict[str, Any] = {"strategy": side.strategy, "strategy_settings": dict(side.settings)}
+        if not _learns(side):
+            own |= dict.fromkeys(_OF_MODELS)
         name = f"{self.settings.name}{OF_COMPARISON}{side.label},seed={seed}"
         return self.settings.model_copy(update=own | {"seed": seed, "name": name})
 
@@ -87,6 +93,10 @@ class Contest:
     def from_json(cls, name: str, data: Mapping[str, Any]) -> Self:
         sides = [Side(**each) for each in data["contenders"]]
         return cls(Settings.read(data["settings"] | {"name": name}), sides, data["repeats"])
+
+
+def _learns(side: Side) -> bool:
+    return side.strategy != AUTO and bool(learns_from(load_strategy(side.strategy)))
 
 
 def _sides(strategies: Any, asked: Settings) -> list[Side]:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...evaluator.errors import InputError
-from ...evaluator.outcome import SIZES
+from ...evaluator.outcome import SIZES, SOUND
 from ...evaluator.running.confirm import LEAST_GAIN
 from ..analysis.contenders import Contender, contenders_of
 from ..analysis.curves import trials_to_reach
@@ -122,7 +122,7 @@ def _standing(
         improved=sum(_speedup(run) > 1 for run in flat),
         reached_target=len(reached),
         trials_to_target=median(reached) if reached else None,
-        invalid_share=int((trials["status"] != "ok").sum()) / max(len(trials), 1),
+        invalid_share=int((~trials["status"].isin(SOUND)).sum()) / max(len(trials), 1),
         duplicate_share=int(trials["duplicate"].sum()) / max(len(trials), 1),
         trials=float(np.mean([tally.trials for tally in tallies])),
         binaries=float(np.mean([tally.binaries for tally in tallies])),

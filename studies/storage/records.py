@@ -12,7 +12,7 @@ from optuna.trial import FrozenTrial, TrialState, create_trial
 from ...evaluator.baselines import Footing, ranked_levels
 from ...evaluator.errors import InputError
 from ...evaluator.llvm.parse import MOST_PHASES
-from ...evaluator.outcome import Objective, Outcome
+from ...evaluator.outcome import Objective, Outcome, Status
 from ...graphs import Candidate, Level, Phase, PhaseOrder
 from ...graphs.formats import graph_from_json, graph_to_json
 from ...operators import Rules, SearchSpace
@@ -22,6 +22,7 @@ from ..settings import Settings
 
 FORMAT = 1
 HEADER, SPACE, RESULT, COMPARISON = "phasewright", "space", "result", "comparison"
+MODEL = "model"
 _DISTRIBUTIONS: Mapping[str, BaseDistribution] = {
     "length": IntDistribution(0, MOST_PHASES),
     "frontend": CategoricalDistribution(list(map(str, Level))),
@@ -91,8 +92,9 @@ def frozen_trial(trial: Trial, seconds: float, entry: Entry) -> FrozenTrial:
     values = [outcome.metrics[objective] for objective in objectives] if measured else None
     if values and entry.baselines:
         attributes["speedup"] = entry.baselines[objectives[0]] / values[0]
+    unmeasured = TrialState.PRUNED if outcome.status is Status.SKIPPED else TrialState.FAIL
     frozen = create_trial(
-        state=TrialState.COMPLETE if values else TrialState.FAIL,
+        state=TrialState.COMPLETE if values else unmeasured,
         values=values,
         params={"length": len(trial.candidate.order), "frontend": str(trial.candidate.frontend)},
         distributions=dict(_DISTRIBUTIONS),
@@ -108,6 +110,8 @@ def _attributes(trial: Trial) -> dict[str, Any]:
     details |= {"id": proposal.id, "batch": trial.batch, "elapsed": trial.elapsed}
     if proposal.note:
         details["note"] = dict(proposal.note)
+    if proposal.profile:
+        details["profile"] = True
     if proposal.candidate.order != trial.candidate.order:
         details["genes"] = proposal.candidate.order.to_json()
     return {key: details.pop(key) for key in ("phases", "status")} | {"details": details}
@@ -116,7 +120,7 @@ def _attributes(trial: Trial) -> dict[str, Any]:
 def read_trial(data: Mapping[str, Any]) -> Trial:
     candidate = Candidate.from_json(data)
     genome = candidate.with_order(PhaseOrder(data["genes"])) if "genes" in data else candidate
-    proposal = Proposal(data["id"], genome, data.get("note", {}))
+    proposal = Proposal(data["id"], genome, data.get("note", {}), data.get("profile", False))
     return Trial(proposal, candidate, Outcome.from_json(data), data["batch"], data["elapsed"])
 
 
@@ -130,6 +134,7 @@ def space_to_json(space: SearchSpace) -> dict[str, Any]:
         "rules": asdict(space.rules),
         "genes": {name: run.to_json() for name, run in space.genes.items()},
         "listed": [each.to_json() | {"note": dict(note)} for each, note in space.listed.items()],
+        "prelude": space.prelude.to_json(),
     }
 
 
@@ -144,4 +149,5 @@ def space_from_json(data: Mapping[str, Any]) -> SearchSpace:
         Rules(**data["rules"] | pairs),
         {name: PhaseOrder(run) for name, run in data["genes"].items()},
         {Candidate.from_json(each): each["note"] for each in data["listed"]},
+        PhaseOrder(data["prelude"]),
     )

@@ -26,7 +26,7 @@ from ..urls import is_url, masked
 from .backend import Backend
 from .files import file_backend
 from .ledger import Ledger, ledger_for
-from .records import COMPARISON, FORMAT, HEADER, SPACE, Entry, frozen_trial, read_trial
+from .records import COMPARISON, FORMAT, HEADER, MODEL, SPACE, Entry, frozen_trial, read_trial
 
 _METRIC_NAMES = "study:metric_names"  # where Optuna's plots and dashboard look for labels
 
@@ -61,6 +61,14 @@ class Storage:
                 raise InputError(f"'{name}' is several studies. Name one, such as {members[0]}")
             raise InputError(f"{self.shown} has no study '{name}'.{suggestion(name, studies)}")
         return readable(name, studies[name])
+
+    def find_group(self, name: str) -> list[list[Entry]]:
+        """That study, or those of that sweep or comparison."""
+        studies = self.entries()
+        if not (members := [name] if name in studies else members_of(name, studies)):
+            known = {*studies, *(each.partition(",")[0] for each in studies)}
+            raise InputError(f"{self.shown} has no study '{name}'.{suggestion(name, known)}")
+        return [readable(member, studies[member]) for member in members]
 
     def comparison(self, name: str) -> Mapping[str, Any] | None:
         """The plan of the comparison of this name."""
@@ -125,11 +133,14 @@ class Storage:
             backend.set_study_user_attr(entry.id, key, value)
         return Entry(entry.id, {**entry.attributes, key: value})
 
-    def create(self, header: Mapping[str, Any], space: Mapping[str, Any] | None) -> Entry:
-        """Start an entry of a study that was claimed. It counts once its header is written."""
+    def create(self, header: Mapping[str, Any], shared: Mapping[str, Any]) -> Entry:
+        """Start an entry of a study that was claimed. It counts once its header is written.
+
+        `shared` are the attributes that only the study's first entry has.
+        """
         alone = len(header["programs"]) == 1
         name = header["study"] if alone else f"{header['study']}/{header['program']}"
-        attributes = ({SPACE: space} if space else {}) | {HEADER: {"format": FORMAT, **header}}
+        attributes = {**shared, HEADER: {"format": FORMAT, **header}}
         objectives = [str(each) for each in Entry(0, attributes).settings.objectives]
         with self.access() as backend:
             directions, old = [StudyDirection.MINIMIZE] * len(objectives), self._named(name)
@@ -196,7 +207,7 @@ class Storage:
 
     def _blank(self, entry: Entry) -> bool:
         """A driver that is killed while it creates an entry leaves one, which can be filled."""
-        return entry.attributes.keys() <= {SPACE} and not self.count_trials(entry)
+        return entry.attributes.keys() <= {SPACE, MODEL} and not self.count_trials(entry)
 
 
 def members_of(group: str, names: Iterable[str]) -> list[str]:

@@ -79,6 +79,7 @@ def _lines(storage: Storage, name: str, given: Mapping[str, str]) -> Iterator[st
             own = labels | {"strategy": level.flag, "experiment": _moment(labels, level)}
             yield from _rows(own, (1, 1), entry.program, [level.flag] * 2, outcome, raw)
         trials = [trial for trial in storage.trials(entry) if "level" not in trial.proposal.note]
+        trials = [trial for trial in trials if not trial.proposal.profile]
         for trial, batch in zip(trials, _batches(entry, trials), strict=True):
             sequences = trial.proposal.note.get("requested", _sequence(trial)), _sequence(trial)
             yield from _rows(labels, batch, entry.program, sequences, trial.outcome, raw)

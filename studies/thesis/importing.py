@@ -11,7 +11,7 @@ from typing import Any
 
 from ...evaluator.errors import InputError
 from ...evaluator.llvm.parse import MOST_PHASES
-from ...evaluator.outcome import COUNTERS, Objective, Outcome, Status
+from ...evaluator.outcome import COUNTERS, SOUND, Objective, Outcome, Status
 from ...graphs import Candidate, Level, PhaseOrder
 from ...search import Proposal
 from ..launching import claim
@@ -93,7 +93,7 @@ class _Study:
         """It carries on from an import that was cut short."""
         begun, new = {entry.program: entry for entry in entries}, False
         for program, trials in self._trials.items():
-            entry = begun.get(program) or storage.create(self._header(program), None)
+            entry = begun.get(program) or storage.create(self._header(program), {})
             if left := trials[storage.count_trials(entry) :]:
                 storage.add(entry, left, 0.0)
                 new = True
@@ -158,7 +158,7 @@ def _outcome(rows: Sequence[Row]) -> Outcome:
     """As in amidala: the median of each metric, over the rows without an error."""
     if not (sound := [row.metrics for row in rows if row.error is None]):
         name, _, rest = (message := rows[0].error or "").partition(": ")
-        if name in Status.__members__.values() and name != Status.OK:
+        if name in Status.__members__.values() and name not in SOUND:
             return Outcome(Status(name), message=rest)
         causes = (status for sign, status in _CAUSES.items() if re.search(sign, message, re.I))
         return Outcome(next(causes, Status.RUN_CRASH), message=message)

@@ -12,11 +12,12 @@ from optuna.samplers import NSGAIISampler
 
 from phasewright.graphs import Candidate, PhaseGraph, PhaseOrder
 from phasewright.operators import Rules, SearchSpace
-from phasewright.search import Feedback, Task, proposer, tpe
+from phasewright.search import Task, proposer, tpe
+from phasewright.search.learning.model import Lesson, Model, Winner
 from phasewright.search.registry import BUILT_IN
-from phasewright.search.schedule import Schedule
 
 from hill_climb import HillClimb
+from playing import played, proposals_of
 from spaces import obeys, spaces
 
 SEEDS = [Candidate(PhaseOrder(text.split())) for text in ("a b c d a b", "a c b d c", "d a")]
@@ -25,10 +26,19 @@ GRAPH = GRAPH.extended({("c", "rare"): 0.1, ("rare", "a"): 1})
 SPACE = SearchSpace(
     GRAPH, SEEDS, SEEDS[:1], rules=Rules(max_length=14), listed={seed: {} for seed in SEEDS[::-1]}
 )
-TASK = Task(SPACE, seed=7, trials=200)
+LESSONS = [
+    Lesson(program=text, family=text, features=[place], winners=[Winner(**order, shrunk=True)])
+    for place, text in enumerate(("a b d", "c rare", "d a gone c"))
+    for order in [Candidate(PhaseOrder(text.split())).to_json()]
+]
+MODEL = Model(objective="time", llvm="22", target="any", features=["mix.load"], lessons=LESSONS)
+TASK = Task(SPACE, seed=7, trials=200, model=MODEL)
+# They need a small space. tests/search/learning has the same checks for them.
+IN_A_TREE = ("exhaustive", "predict-dfs", "predict-exhaustive")
 
 OURS = {
-    **BUILT_IN,
+    **{name: make for name, make in BUILT_IN.items() if name not in IN_A_TREE},
+    "similar-blind": partial(BUILT_IN["similar"], features=False),
     "anneal-nobre": partial(BUILT_IN["anneal"], rule="nobre"),
     "genetic-generational": partial(BUILT_IN["genetic"], population=20, elitism=1),
     **{
@@ -40,8 +50,8 @@ OURS = {
     "tpe-own": lambda task: tpe.Tpe(task, NSGAIISampler(population_size=8, seed=task.seed)),
 }
 ALL = OURS | {"example": HillClimb}
-FIXED = BUILT_IN["standard"], BUILT_IN["list"]
-BLIND = ("standard", "list", "random", "walk", "s1a", "s1b", "s1c", "s1d", "s1e")
+FIXED = BUILT_IN["standard"], BUILT_IN["list"], BUILT_IN["portfolio"]
+BLIND = ("standard", "list", "portfolio", "random", "walk", "s1a", "s1b", "s1c", "s1d", "s1e")
 
 
 @pytest.fixture(params=ALL)
@@ -65,27 +75,8 @@ def cost(candidate):
     return (0.8 ** (names.count("rare") + list(pairwise(names)).count(("a", "c"))),)
 
 
-def judged(proposals, score=cost):
-    return [Feedback(p, score(p.candidate), str(p.candidate.order)) for p in proposals]
-
-
-def run(strategy, trials=48, score=cost, outstanding=0, stored=()):
-    """The feedback of each batch, as a study would store it."""
-    schedule, batches = Schedule(strategy, 8, outstanding), [list(batch) for batch in stored]
-    schedule.catch_up(stored)
-    while sum(map(len, batches)) < trials:
-        assert all(len(batch.proposals) <= 8 for batch in iter(schedule.ask, None))
-        if not schedule.untold:
-            break
-        oldest = schedule.untold[0]
-        oldest.feedback += judged(oldest.left, score)
-        batches[oldest.number : oldest.number + 1] = [oldest.feedback]
-        schedule.tell()
-    return batches
-
-
-def proposals_of(batches):
-    return [feedback.proposal for batch in batches for feedback in batch]
+def run(strategy, trials=48, score=cost, **more):
+    return played(strategy, trials, score, lambda _: {"mix.load": 1}, **more)
 
 
 def test_proposals_have_new_ids_and_notes_that_are_json(make):
@@ -102,7 +93,7 @@ def test_any_search_space_is_obeyed(name):
         space = replace(space, listed={seed: {} for seed in space.seeds})
         proposals = proposals_of(run(ALL[name](replace(TASK, space=space)), trials=24))
         assert proposals
-        assert all(obeys(space, proposal.candidate) for proposal in proposals)
+        assert all(p.profile or obeys(space, p.candidate) for p in proposals)
 
     check()
 
@@ -164,9 +155,9 @@ def test_ours_propose_nothing_twice_and_say_when_they_are_exhausted(name):
         rules=Rules(0, 2),
         listed={order: {}},
     )
-    strategy = OURS[name](Task(space))
+    strategy = OURS[name](Task(space, model=MODEL))
     # Only an empty answer can end this run: there are 7 orders.
-    orders = [p.candidate.order.names for p in proposals_of(run(strategy, trials=48))]
+    orders = [p.candidate.order.names for p in proposals_of(run(strategy)) if not p.profile]
     everything = {names for length in range(3) for names in product("ab", repeat=length)}
     assert 0 < len(orders) == len(set(orders) & everything)
     if name == "random":

@@ -204,7 +204,7 @@ def test_our_rows_are_those_that_optuna_would_write(
             ledgers = {"ours": ledger_for(backend), "optunas": Ledger(backend)}
             assert type(ledgers["ours"]) is not Ledger
             for name, ledger in ledgers.items():
-                made = target.create(entry.header | {"study": name}, None)
+                made = target.create(entry.header | {"study": name}, {})
                 ledger.add(made.id, frozen[:5])
                 ledger.add(made.id, frozen[5:])
                 assert [each.count(made.id) for each in ledgers.values()] == [24, 24]

@@ -50,7 +50,7 @@ def invent(
     with closing(Storage(str(location))) as storage:
         for place, (program, speedup) in enumerate(speedups.items()):
             own = {"program": program, "references": {program: "output"}}
-            entry = storage.create(shared | own, None if place else space_to_json(space))
+            entry = storage.create(shared | own, {} if place else {"space": space_to_json(space)})
             made = _trials(space, trials, length, (speedup or 1) * lucky, message)
             storage.add(entry, made, 0.0)
             if speedup:

@@ -1,0 +1,153 @@
+"""The `model` commands."""
+
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ...evaluator.program import user_path
+from ..naming import command
+from ..settings import DEFAULT_MODEL, DEFAULT_STORAGE, Measuring, Order
+from ..urls import masked
+from . import options as flags
+from .output import counted, print_json, print_table
+from .tuning import watch
+
+_Model = Annotated[
+    str, Argument(metavar="[MODEL]", help="A file, or time or size for one that is shipped.")
+]
+_RULES = {key: flags.SPACE[key] for key in ("prelude", "max_repeats", "avoid", "needs")}
+
+
+@flags.taking(flags.MEASURING)
+def features(
+    programs: flags.Programs,
+    passes: Annotated[str, Option(help="The order to apply first, as for eval.")] = "",
+    frontend: flags.Frontend = None,
+    option: flags.LlvmOptions = None,
+    llvm: flags.Llvm = None,
+    json: flags.Json = False,
+    **settings: Any,
+) -> None:
+    """Describe a program after an order, from its IR and from an instrumented run."""
+    given = flags.given(locals())
+    order = Order.read({key: given.pop(key, None) for key in Order.model_fields})
+    checked = Measuring.read(given)
+    from ..single import features_after
+
+    found = features_after(checked, order)
+    if json:
+        print_json({"features": found})
+    else:
+        rows = ((name, f"{value:,.{4 if value % 1 else 0}f}") for name, value in found.items())
+        print_table(("feature", "value"), rows, numeric=("value",))
+
+
+@flags.taking(_RULES, flags.MEASURING)
+def collect(
+    programs: flags.Programs,
+    genes: Annotated[
+        list[str] | None,
+        flags.option("paper, O3-parts, or your own.", metavar="NAME=PHASES", show_default="paper"),
+    ] = None,
+    max_length: Annotated[int | None, flags.option("In genes.", show_default="4")] = None,
+    objective: flags.Objectives = None,
+    name: Annotated[
+        str | None, flags.option("The study's.", show_default="collect-PROGRAM-OBJECTIVE")
+    ] = None,
+    storage: flags.Storage = DEFAULT_STORAGE,
+    llvm: flags.Llvm = None,
+    jobs: flags.Jobs = None,
+    json: flags.Json = False,
+    **settings: Any,
+) -> None:
+    """Measure every order of some genes, with features. Run it again to carry on."""
+    given = flags.given(locals())
+    from ..launching import start_or_resume
+    from ..learning.collecting import collection
+
+    checked = collection(given)
+    watch(storage, json, partial(start_or_resume, checked))
+    if not json:
+        print(f"To learn from it: {command('model train', str(checked.name), masked(storage))}")
+
+
+@flags.taking(flags.PLACING)
+def train(
+    names: flags.StudyNames,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="As .json or .json.gz.")
+    ] = Path(DEFAULT_MODEL),
+    objective: Annotated[
+        str | None, flags.option("Of a front's two.", metavar="NAME", show_default="the first")
+    ] = None,
+    storage: flags.Storage = DEFAULT_STORAGE,
+    llvm: flags.Llvm = None,
+    jobs: flags.Jobs = None,
+    json: flags.Json = False,
+    **settings: Any,
+) -> None:
+    """Learn from stored studies, trying each winner on each program. Run it again to carry on."""
+    given = {"objective": objective, "llvm": llvm, "jobs": jobs, **settings}
+    from ..learning import training
+    from ..learning.describing import Description
+    from .live import LiveWatcher
+
+    with closing(LiveWatcher(lambda _: None)) as watcher:
+        model = training.train(names, user_path(str(output)), storage, given, watcher)
+    if json:
+        print_json({"output": str(output), **Description(model).to_json()})
+        return
+    served = ["similar"] * model.has("winners") + ["predict-dfs"] * model.has("trees")
+    print(f"Wrote {output}, from {counted(len(model.lessons), 'program')}.")
+    print(f"To use it: phasewright tune PROGRAM --strategy {served[0]} --model {output}")
+
+
+def evaluate(
+    model: _Model = "time",
+    leave_out: Annotated[
+        str, Option(metavar="family|program", help="What a program's predictor has not seen.")
+    ] = "family",
+    programs: Annotated[
+        list[str] | None, Option("--program", metavar="NAMES", help="Predict only these.")
+    ] = None,
+    json: flags.Json = False,
+) -> None:
+    """Leave each program out in turn, and see how well its orders are predicted."""
+    from ..learning.describing import Appraisal
+    from ..learning.model_files import load_model
+    from .findings import show_findings
+
+    found = Appraisal.of(load_model(model), leave_out, programs or ())
+    print_json(found.to_json()) if json else show_findings({}, found.tables(), found.sentences())
+
+
+def show(
+    model: _Model = "time",
+    without: Annotated[
+        list[str] | None,
+        flags.option("As if it lacked these programs or families.", metavar="NAMES"),
+    ] = None,
+    graph: Annotated[
+        Path | None, flags.option("Write its learned graph, as graph show does.", metavar="FILE")
+    ] = None,
+    json: flags.Json = False,
+) -> None:
+    """Print what a model has learned."""
+    from ..graph_files import save_graph
+    from ..learning.describing import Description, narrowed
+    from ..learning.model_files import load_model
+    from ..mistakes import SettingError
+    from .findings import show_findings
+
+    found = Description(narrowed(load_model(model), without or ()))
+    if graph and not found.graph.phases:
+        raise SettingError(["graph"], "this model has no winners, and so no graph")
+    if graph:
+        save_graph(found.graph, graph)
+    if json:
+        print_json(found.to_json())
+    else:
+        show_findings(found.facts(), found.tables(), [f"Wrote {graph}."] * bool(graph))
