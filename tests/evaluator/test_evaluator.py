@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import psutil
 import pytest
+from processes import commands_below
 
 from phasewright.evaluator.builder import Builder
 from phasewright.evaluator.errors import InputError
@@ -197,8 +198,8 @@ def test_opt_and_llc_stand_in_for_libllvm(bench, case, library):
 
 def test_workers_last_and_one_killed_from_outside_blames_no_candidate(toolchain, case):
     def workers():
-        children = set(psutil.Process().children()) - earlier
-        return [child for child in children if "worker.py" in " ".join(child.cmdline())]
+        found = {child for child, w in commands_below().items() if "worker.py" in " ".join(w)}
+        return list(found - earlier)
 
     earlier = set(psutil.Process().children())
     with Workbench(toolchain, jobs=1) as bench:

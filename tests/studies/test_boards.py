@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from processes import commands_below
 
 from phasewright.studies import load, tune
 
@@ -86,8 +87,8 @@ def test_however_it_stops_nothing_is_left_and_it_resumes_exactly(
     process = under_way("tune", "atax", *SIZE, "--name", "s", *lab.flags())
     [folder] = {
         word.split("/ray/session_")[0].rpartition("=")[2]
-        for child in psutil.Process(process.pid).children()
-        for word in child.cmdline()
+        for words in commands_below(process.pid).values()
+        for word in words
         if word.startswith("--session_dir=")
     }
     process.kill()

@@ -159,14 +159,15 @@ def test_optuna_and_its_dashboard_show_values_for_every_strategy(here, optuna_st
     for name in names:
         objective = ["size", "time"] if name == "nsga2" else "size"
         own = {"objective": objective, "orders": "orders.txt" if name == "list" else None}
+        own["max_length"] = 1 if name.endswith("exhaustive") else None
         tune("atax", strategy=name, name=name, trials=5, explain=False, **QUICK | own)
     application = optuna_dashboard.wsgi("sqlite:///phasewright.db")
     listed = dashboard(application, "/api/studies")["study_summaries"]
     assert [study["study_name"] for study in listed] == names
     for study in listed:
         shown = dashboard(application, f"/api/studies/{study['study_id']}")
-        sizes = list(load(study["study_name"]).trials["size"])
-        assert [trial["values"][0] for trial in shown["trials"]] == sizes
+        sizes = list(load(study["study_name"]).trials["size"].dropna())  # a profile has none
+        assert [trial["values"][0] for trial in shown["trials"] if trial.get("values")] == sizes
         assert shown["objective_names"][0] == "size"
         assert {"phases", "status"} <= {each["key"] for each in shown["union_user_attrs"]}
         best = optuna_study(study["study_name"], "phasewright.db").best_trials

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from processes import commands_below
 
 from phasewright.evaluator.boards import session as sessions
 from phasewright.evaluator.boards.cross import cross_toolchain
@@ -106,7 +107,7 @@ def test_a_candidate_that_hangs_is_ended_on_the_board(connect, lab):
 
 
 def ssh_client(lab):
-    [client] = [p for p in psutil.Process().children() if str(lab.config) in p.cmdline()]
+    [client] = [child for child, words in commands_below().items() if str(lab.config) in words]
     return client
 
 

@@ -52,6 +52,12 @@ def test_the_model_for_size_helps_a_new_program(here):
     assert [each.program for each in found.bests] == ["gemm", "audio"]
 
 
+def test_every_predictor_guesses_better_than_chance():
+    *predictors, chance = evaluate_model("time").assessment.scores
+    assert (len(predictors), chance.method) == (4, "random")
+    assert all(each.over_empty > chance.over_empty for each in predictors)
+
+
 @pytest.mark.parametrize("source", OTHERS, ids=lambda path: path.stem)
 def test_the_other_programs_have_no_undefined_behaviour(source, clang, tmp_path):
     def printed(*flags):

@@ -162,8 +162,13 @@ def test_the_predictors_bring_their_genes_and_can_be_compared(here, model):
     found = compare("mvt", "predict-exhaustive,random", repeats=1, model=model, **space, **SIZE)
     assert (found.obstacles, found.caveats) == ([], [])
     assert [each.invalid_share for each in found.strategies] == [0, 0]
-    scores = evaluate_model(model).assessment.scores
-    assert scores[0].over_empty > scores[-1].over_empty
+    # Two programs are too few to learn from: the shipped model's test has that it beats chance.
+    found = evaluate_model(model).assessment
+    bests = {each.program: each.over_empty for each in found.bests}
+    for score in found.scores:
+        assert score.first_guesses.keys() == bests.keys()
+        assert all(guess <= bests[name] * 1.001 for name, guess in score.first_guesses.items())
+        assert score.curve[-1] == pytest.approx(1)
 
 
 def test_another_llvm_and_a_hostile_model_do_no_harm(here, model, benches, caplog):

@@ -1,0 +1,13 @@
+"""Look at child processes, any of which may end between being listed and being asked."""
+
+from contextlib import suppress
+
+import psutil
+
+
+def commands_below(pid=None):
+    found = {}
+    for child in psutil.Process(pid).children():
+        with suppress(psutil.NoSuchProcess):
+            found[child] = child.cmdline()
+    return found
