@@ -5,10 +5,8 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 import pytest
 from processes import commands_below
 
@@ -26,11 +24,8 @@ def until(process, text):
 
 
 def actors(process):
-    found = []
-    for child in psutil.Process(process.pid).children(recursive=True):
-        with suppress(psutil.Error):
-            found += [child] * "".join(child.cmdline()).startswith("ray::Session")
-    return found
+    below = commands_below(process.pid, recursive=True).items()
+    return [child for child, words in below if "".join(words).startswith("ray::Session")]
 
 
 def test_three_boards_finish_several_kernels_through_failures(

@@ -5,9 +5,9 @@ from contextlib import suppress
 import psutil
 
 
-def commands_below(pid=None):
+def commands_below(pid=None, recursive=False):
     found = {}
-    for child in psutil.Process(pid).children():
-        with suppress(psutil.NoSuchProcess):
+    for child in psutil.Process(pid).children(recursive):
+        with suppress(psutil.Error):
             found[child] = child.cmdline()
     return found
