@@ -17,7 +17,7 @@ from typing import Any
 from phasewright.evaluator.evaluator import Evaluator
 from phasewright.evaluator.llvm.toolchain import find_toolchain
 from phasewright.evaluator.outcome import Failure
-from phasewright.evaluator.program import Program
+from phasewright.evaluator.program import Program, Workload
 from phasewright.evaluator.running.confirm import Confirmation, affordable_pairs, confirm
 from phasewright.evaluator.workbench import Workbench
 from phasewright.graphs import Level
@@ -41,7 +41,11 @@ WORKLOADS = [*KERNELS, "life"]
 
 def workload(name: str, tenths: int) -> Program:
     if name == "life":  # timed as a whole process
-        return Program(name, (HERE.parent / "examples" / "life.c",), args=(str(10 * tenths),))
+        return Program(
+            name,
+            (HERE.parent / "examples" / "life.c",),
+            workloads=(Workload(args=(str(10 * tenths),)),),
+        )
     program, (size, tenth) = bundled_program(name), KERNELS[name]
     return replace(program, cflags=(*program.cflags, f"-U{size}", f"-D{size}={tenth * tenths}"))
 

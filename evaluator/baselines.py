@@ -3,16 +3,19 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from hashlib import file_digest
+from functools import partial
+from hashlib import sha256
 from math import inf
 from statistics import median
 
 from ..graphs import Level
+from .advice import advice_on
 from .builder import Binary, Builder
+from .constraints import Constraint, constrained
 from .errors import InputError
-from .outcome import COUNTERS, SIZES, Failure, Objective, Outcome, Status, sampled
+from .outcome import COUNTERS, SIZES, Failure, Objective, Outcome, Status, raced
 from .program import Limits
-from .reference import REFERENCE_LEVELS, calibrate, establish
+from .reference import REFERENCE_LEVELS, calibrate, establish, jobs_of
 from .running.race import Entrant, race
 from .running.sampler import Sampler
 from .running.target import Target
@@ -54,8 +57,9 @@ def best_level(outcomes: Mapping[Level, Outcome], objective: Objective) -> Level
 class Baselines:
     """`outcomes` has every level, and `best` is the one to beat in the first objective.
 
-    Given an `earlier` footing, it checks that this still holds and keeps its times, so that old
-    and new trials share one scale.
+    A level that breaks a constraint is `skipped`. `limits` has the limit of each such metric, and
+    `held_out` a sampler for each such workload. Given an `earlier` footing, it checks that this
+    still holds and keeps its times, so that old and new trials share one scale.
     """
 
     def __init__(
@@ -65,39 +69,49 @@ class Baselines:
         objectives: Sequence[Objective],
         limits: Limits,
         earlier: Footing | None = None,
+        constraints: Sequence[Constraint] = (),
     ) -> None:
         self._objectives = objectives
-        self._metric = sampled(objectives)
+        wanted = [*objectives, *(each.metric for each in constraints)]
+        self._raced = raced(wanted)
         self._program = program = builder.recipe.program
         self.outcomes: dict[Level, Outcome] = {}
         self.binaries = self._build(bench, builder)
         if earlier:
             self._check_same_code(earlier)
-        unbuilt = dict(self.outcomes)
+        unbuilt, local = dict(self.outcomes), not bench.fleet
+        jobs = jobs_of(program, self.binaries[REFERENCE_LEVELS[0]], builder.folder, local)
 
         def measure(target: Target) -> None:
             self.outcomes = dict(unbuilt)
-            reference = builder.folder / "reference"
-            source, self.sampler = establish(
-                target, bench.method, program, limits, self.binaries, reference
-            )
+            settle = partial(establish, target, bench.method, program, limits, self.binaries)
+            source, self.sampler = settle([job for job in jobs if not job.workload.held_out])
+            self.held_out = {j.workload.name: settle([j])[1] for j in jobs if j.workload.held_out}
             fastest = self._check(source)
-            self._choose_counters(fastest)
-            if self._metric and not earlier:
-                self._time(fastest)
-            for level in (
-                level for level, outcome in self.outcomes.items() if outcome.ok and not earlier
-            ):
-                self.outcomes[level] = counted(
-                    self.sampler, self.binaries[level], self.outcomes[level]
-                )
+            self._choose_metrics(fastest)
+            for metric in () if earlier else self._raced:
+                self._time(replace(self.sampler, metric=metric), fastest)
+            for level in () if earlier else self._usable:
+                outcome = self.outcomes[level]
+                self.outcomes[level] = counted(self.sampler, self.binaries[level], outcome)
 
-        bench.measure(measure, timed=bool(self._metric))
-        with self.sampler.reference.open("rb") as output:
-            reference = file_digest(output, "sha256").hexdigest()
+        bench.measure(measure, timed=bool(self._raced))
+        digests = [job.judge.digest(job.right) for job in jobs]
+        reference = sha256(" ".join(digests).encode()).hexdigest()
         if earlier:
             self._adopt(earlier, reference)
-        self.outcomes = {level: self.outcomes[level] for level in Level}
+        elif Objective.COMPILE_TIME in wanted:
+            self._time_compiles(bench, builder)
+        self.limits: dict[str, float] = {}
+        for each in sorted(constraints, key=lambda each: -each.limit(self.outcomes)):
+            self.limits[each.metric] = each.limit(self.outcomes)
+        self.outcomes = {level: constrained(self.outcomes[level], self.limits) for level in Level}
+        if not self._usable:
+            causes = (f"\n  {lv.flag}: {outcome.message}" for lv, outcome in self.outcomes.items())
+            raise InputError(
+                f"no standard level of {program.name} keeps the constraints, so there is nothing "
+                f"to beat. To get under a limit, make it the objective.{''.join(causes)}"
+            )
         self.footing = Footing(dict(self.outcomes), reference)
 
     @property
@@ -108,26 +122,26 @@ class Baselines:
     def binary(self) -> Binary:
         return self.binaries[self.best]
 
-    @property
-    def pacer(self) -> tuple[Binary, float]:
+    def pacer(self, metric: Objective) -> tuple[Binary, float]:
         """The level that candidates are sampled beside, and its value."""
-        level = best_level(self.outcomes, self.sampler.metric)
-        return self.binaries[level], self._sampled(level)
+        level = best_level(self.outcomes, metric)
+        return self.binaries[level], self.outcomes[level].metrics[metric]
 
     def rerace(self, sampler: Sampler, others: Sequence[Binary], rounds: int) -> list[Outcome]:
         """Time the levels that might be best again, along with `others`, whose outcomes return."""
-        anchor, seconds = self.pacer
-        close = [level for level, o in self.outcomes.items() if o.ok]
-        close = [level for level in close if self._sampled(level) <= self._slowest * seconds]
+        anchor, seconds = self.pacer(sampler.metric)
+        values = {level: self.outcomes[level].metrics[sampler.metric] for level in self._usable}
+        close = [level for level, value in values.items() if value <= self._slowest * seconds]
         return self._race(sampler, anchor, close, others, rounds, seconds)
 
     @property
-    def _slowest(self) -> float:
-        """With another objective too, a slow build may still be wanted."""
-        return _CONTENDER if len(self._objectives) == 1 else inf
+    def _usable(self) -> list[Level]:
+        return [level for level, outcome in self.outcomes.items() if outcome.ok]
 
-    def _sampled(self, level: Level) -> float:
-        return self.outcomes[level].metrics[self.sampler.metric]
+    @property
+    def _slowest(self) -> float:
+        """With another metric too, a slow build may still be wanted."""
+        return _CONTENDER if list(self._objectives) == self._raced else inf
 
     def _check_same_code(self, earlier: Footing) -> None:
         for level, before in earlier.levels.items():
@@ -159,7 +173,8 @@ class Baselines:
                 binaries[level] = result
             elif level is first:
                 step = "link" if result.status is Status.LINK_ERROR else "compile"
-                raise InputError(f"{name} does not {step}:\n{result}")
+                advice = advice_on(str(result), self._program)
+                raise InputError(f"{name} does not {step}:\n{result}{advice}")
             else:
                 self.outcomes[level] = result.outcome()
         return binaries
@@ -167,44 +182,48 @@ class Baselines:
     def _check(self, source: Level) -> Binary:
         """Run each level once, set the time cap for candidates, and return the fastest."""
         sampler = self.sampler
-        runs = sampler.run([binary.path for binary in self.binaries.values()])
+        samples = sampler.run([binary.path for binary in self.binaries.values()])
         passed = {}
-        for (level, binary), ran in zip(self.binaries.items(), runs, strict=True):
+        for (level, binary), sample in zip(self.binaries.items(), samples, strict=True):
             code = binary.code.identity
-            if fault := sampler.fault(ran):
-                self.outcomes[level] = fault.outcome(code)
+            if sample.fault:
+                self.outcomes[level] = sample.fault.outcome(code)
             else:
                 self.outcomes[level] = Outcome(Status.OK, binary.sizes(), code=code)
-                passed[level] = ran
+                passed[level] = sample
         if source not in passed:
             cause = self.outcomes[source].message
             raise InputError(f"{self._program.name} does not behave the same on every run: {cause}")
         self._warn(source)
-        fastest = self.binaries[min(passed, key=lambda level: sampler.seconds(passed[level]))]
-        if self._metric:
+        fastest = self.binaries[min(passed, key=lambda level: passed[level].seconds)]
+        if self._raced:
             sampler = calibrate(sampler, fastest.path)
-        slowest = max(ran.wall for ran in passed.values())
+        slowest = max(sample.wall for sample in passed.values())
         caps = _LEAST_TIMEOUT, _TIMEOUT_OVER_BEST * sampler.wall, _TIMEOUT_OVER_WORST * slowest
         self.sampler = replace(sampler, timeout=sampler.limits.run_timeout or max(caps))
         return fastest
 
-    def _choose_counters(self, binary: Binary) -> None:
-        """Keep those that this target has. The objective must be one."""
-        sampler, metric = self.sampler, self._metric or Objective.TIME
-        wanted = [
-            each for each in dict.fromkeys((metric, *sampler.method.counters)) if each in COUNTERS
-        ]
+    def _choose_metrics(self, binary: Binary) -> None:
+        """Keep the counters that this target has. Those that are raced must be there."""
+        sampler, name = self.sampler, self._program.name
+        asked = dict.fromkeys((*self._raced, *sampler.method.counters))
+        wanted = [each for each in asked if each in COUNTERS]
         present = sampler.count(binary.path, wanted)
         where = sampler.target.name or "this machine"
         printed = self._program.printed_metrics
-        if metric in wanted and metric not in present:
-            lack = f"{self._program.name} prints no" if printed else f"{where} has no counter for"
-            raise InputError(f"{lack} {metric}, so that cannot be the objective")
+        for metric in self._raced:
+            if metric in wanted and metric not in present:
+                lack = f"{name} prints no" if printed else f"{where} has no counter for"
+                raise InputError(f"{lack} {metric}, so that cannot be the objective")
+            own = replace(sampler, metric=metric)
+            if metric.printed and (fault := own.run([binary.path])[0].fault):
+                raise InputError(f"{name} {fault}")
         if not printed and (missing := [each for each in wanted if each not in present]):
             log.warning("These counters are missing on %s: %s", where, ", ".join(missing))
-        others = tuple(each for each in wanted if each in present and each is not metric)
+        others = tuple(each for each in wanted if each in present and each not in self._raced)
+        first = next(iter(raced(self._objectives)), Objective.TIME)
         self.sampler = replace(
-            sampler, metric=metric, method=replace(sampler.method, counters=others)
+            sampler, metric=first, method=replace(sampler.method, counters=others)
         )
 
     def _warn(self, source: Level) -> None:
@@ -217,15 +236,22 @@ class Baselines:
                 *(name, ", ".join(wrong), source.flag),
             )
 
-    def _time(self, fastest: Binary) -> None:
-        if not self._program.harness and self.sampler.wall < _START_UP_DOMINATES:
+    def _time(self, sampler: Sampler, fastest: Binary) -> None:
+        brief = not self._program.harness and sampler.wall < _START_UP_DOMINATES
+        if brief and sampler.metric in (Objective.TIME, *COUNTERS):
             log.warning(
                 "%s runs for only %.1f ms, most of it start-up. Give it more work to time.",
-                *(self._program.name, self.sampler.wall * 1e3),
+                *(self._program.name, sampler.wall * 1e3),
             )
-        usable = [level for level, outcome in self.outcomes.items() if outcome.ok]
-        rounds = self.sampler.affordable(2 * len(usable), least=3, most=9, seconds=10)
-        self._race(self.sampler, fastest, usable, [], rounds, None)
+        rounds = sampler.affordable(2 * len(self._usable), least=3, most=9, seconds=10)
+        self._race(sampler, fastest, self._usable, [], rounds, None)
+
+    def _time_compiles(self, bench: Workbench, builder: Builder) -> None:
+        for level in self._usable:
+            with bench.quiet.timing():
+                seconds = {str(Objective.COMPILE_TIME): builder.compile_seconds(level)}
+            outcome = self.outcomes[level]
+            self.outcomes[level] = replace(outcome, metrics={**outcome.metrics, **seconds})
 
     def _race(
         self,
@@ -247,7 +273,7 @@ class Baselines:
         by_code[anchor.code.identity] = Entrant(anchor.path, own, own)
         outcomes = [timed_outcome(sampler, b, by_code[b.code.identity], seconds) for b in binaries]
         for level, outcome in zip(levels, outcomes, strict=False):
-            kept = self.outcomes[level].metrics if outcome.ok else {}  # its counters
+            kept = self.outcomes[level].metrics if outcome.ok else {}  # its other metrics
             self.outcomes[level] = replace(
                 outcome, metrics={**outcome.metrics, **kept, **outcome.metrics}
             )

@@ -4,18 +4,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ..graphs import Candidate, Level, PhaseOrder
 from .errors import InputError
 from .ir_input import check_ir
 from .llvm.compiler import Compiler, emit_settings
 from .llvm.objects import ObjectSummary, summarise
-from .llvm.recipe import Recipe
+from .llvm.recipe import Recipe, Steps
 from .memo import Memo
 from .outcome import Failure, Status
-from .program import IR_SUFFIXES, MEGABYTE, Limits, Program
+from .program import IR_SUFFIXES, MEGABYTE, Buildable, Limits, Mix, Program
 from .tools import Caps, Command, Finished
 from .workbench import Workbench
 
@@ -25,6 +26,8 @@ _MEMORY_FACTOR, _LEAST_MEMORY = 4, 1024
 
 # Past this many bytes of objects, forget them: at worst, some code is generated again.
 _MOST_REMEMBERED = 64 * MEGABYTE
+
+_STRIP = "-s", "-Wl,-s", "-Wl,--strip-all", "-Wl,-x"
 
 _Object = tuple[bytes, ObjectSummary]
 
@@ -77,12 +80,19 @@ class Builder:
         self._frontends: Memo[bytes] = Memo()
         self._emitted: Memo[_Object] = Memo()
         self._objects: Memo[_Object] = Memo()
-        self._extras: Memo[Path] = Memo()
+        self._helpers: Memo[Path] = Memo()
+        self._standard: Memo[_Object] = Memo()
+        self._settled: Memo[_Object] = Memo()
+        self._compile_seconds: Memo[float] = Memo()
         self._remembered = 0
         with bench.quiet.busy():
             self.recipe = Recipe(bench.toolchain, program, bench.tools)
-            self._sources = [self._prepared(source) for source in program.sources]
-        self._compiler = Compiler(self.recipe, bench.tools, bench.workers)
+            for source in (each for each in program.sources if each.suffix in IR_SUFFIXES):
+                check_ir(source, self.recipe, bench.tools)
+        self._compilers = {
+            unit: Compiler(self.recipe, unit, bench.tools, bench.workers)
+            for unit in self.recipe.tunable
+        }
         self._harness = self.recipe.harness(self.folder)
         self._link_command: list[str] = []
 
@@ -100,61 +110,85 @@ class Builder:
         compiles = (partial(self._run, command) for command in self._harness.values())
         return [*compiles, self._expand_link]
 
-    def compile_level(self, level: Level) -> Code:
+    def compile_level(self, level: Level, afresh: bool = False) -> Code:
         """A real clang build. What it costs sets the caps for candidates."""
-        objects = []
-        for source in self._sources:
-            output = self._new_path(".o")
-            self._costs.append(self._run(self.recipe.compile(source, level, output)))
-            objects.append(self._summarised(_taken(output)))
-        return Code.of(objects)
+        builds = ((unit, self.recipe.build_of(unit, level)) for unit in self.recipe.units)
+        make = self._really if afresh else self._object
+        return Code.of([make(unit, build) for unit, build in builds])
 
-    def compile(self, candidate: Candidate) -> Code:
-        return Code.of([self._compile_source(source, candidate) for source in self._sources])
+    def compile(self, build: Buildable) -> Code:
+        units = self.recipe.units
+        return Code.of([self._object(unit, self.recipe.build_of(unit, build)) for unit in units])
 
-    def active_places(self, candidate: Candidate) -> set[int]:
+    def settle(self, mix: Mix) -> None:
+        """Keep the objects of these orders, since many builds will have them."""
+        for unit, candidate in mix.orders.items():
+            self._settled.get((unit, candidate), partial(self._tuned, unit, candidate))
+
+    def compile_seconds(self, build: Buildable, afresh: bool = False) -> float:
+        """Processor time of the commands that users are shown, up to the link."""
+
+        def seconds(unit: Path, own: Candidate | Level) -> float:
+            return sum(
+                step.seconds for step in self._made(partial(self.recipe.object, unit, own))[1]
+            )
+
+        builds = [(unit, self.recipe.build_of(unit, build)) for unit in self.recipe.units]
+        return sum(
+            seconds(*pair) if afresh else self._compile_seconds.get(pair, partial(seconds, *pair))
+            for pair in builds
+        )
+
+    def active_places(self, candidate: Candidate, only: Path | None = None) -> set[int]:
         """The places of the phases that change the IR when the order is run one phase at a time.
 
         That is cheap, and close to running it nested, but may give other code.
         """
-        modules = [self._bitcode(source, candidate.frontend) for source in self._sources]
         active = set()
-        for place, phase in enumerate(candidate.order):
-            alone = candidate.with_order(PhaseOrder([phase]))
-            changed = [self._compiler.optimise(alone, module, self.caps) for module in modules]
-            if changed != modules:
-                active.add(place)
-            modules = changed
+        for unit in [only] if only else self.recipe.tunable:
+            module = self._bitcode(unit, candidate.frontend)
+            for place, phase in enumerate(candidate.order):
+                alone = candidate.with_order(PhaseOrder([phase]))
+                before, module = module, self._compilers[unit].optimise(alone, module, self.caps)
+                if module != before:
+                    active.add(place)
         return active
 
     def tuned_text(self, candidate: Candidate) -> list[str]:
-        """Each source's IR after the order."""
-        modules = (self._bitcode(source, candidate.frontend) for source in self._sources)
-        tuned = (self._compiler.optimise(candidate, module, self.caps) for module in modules)
-        command = self.recipe.toolchain.opt, "-S", "--strip-debug"
-        return [self._bench.tools.run(command, stdin=each).stdout.decode() for each in tuned]
+        """Each tunable unit's IR after the order."""
+        return [self.text_of(unit, candidate, "--strip-debug") for unit in self.recipe.tunable]
 
-    def link_text(
-        self, candidate: Candidate, modules: Sequence[str], extra: tuple[Path, str]
-    ) -> Path:
-        """An executable of IR in place of the sources, and of an `extra` C file with its flag."""
+    def text_of(self, unit: Path, candidate: Candidate, *flags: str) -> str:
+        command: Command = [self.recipe.toolchain.opt, "-S", *flags]
+        return self._bench.tools.run(
+            command, stdin=self._optimised(unit, candidate)
+        ).stdout.decode()
 
-        def compile_extra() -> Path:
-            toolchain, output = self.recipe.toolchain, self._new_path(".o")
-            self._run(
-                [toolchain.clang, *toolchain.flags, "-O2", "-fPIC", "-c", *extra, "-o", output]
-            )
+    def code_of_text(self, candidate: Candidate, modules: Sequence[str]) -> list[bytes]:
+        """The objects of a build that has these modules in place of its tunable units."""
+        texts = dict(zip(self.recipe.tunable, modules, strict=True))
+
+        def emitted(unit: Path) -> bytes:
+            command = self.recipe.emit(unit, candidate, "-", "-")
+            return self._bench.tools.run(command, stdin=texts[unit].encode()).stdout
+
+        units = self.recipe.units
+        return [emitted(u) if u in texts else self._object(u, Level.O2)[0] for u in units]
+
+    def link_with(self, objects: Sequence[bytes], helper: Path) -> Path:
+        """An executable that has a C file of ours too, and keeps its symbols."""
+
+        def compile_helper() -> Path:
+            self._run(self.recipe.helper(helper, output := self._new_path(".o")))
             return output
 
-        objects, executable = [self._new_path(".o") for _ in modules], self._new_path("")
-        try:
-            for text, path in zip(modules, objects, strict=True):
-                self._bench.tools.run(self.recipe.emit(candidate, "-", path), stdin=text.encode())
-            parts = [*objects, self._extras.get(extra, compile_extra), *self._harness]
-            self._run(self.recipe.link(parts, executable))
-        finally:
-            for path in objects:
-                path.unlink(missing_ok=True)
+        executable = self._new_path("")
+        with TemporaryDirectory(dir=self.folder) as folder:
+            paths = [Path(folder, f"{number}.o") for number in range(len(objects))]
+            for path, data in zip(paths, objects, strict=True):
+                path.write_bytes(data)
+            paths += self._helpers.get(helper, compile_helper), *self._harness
+            self._run([word for word in self.recipe.link(paths, executable) if word not in _STRIP])
         return executable
 
     def link(self, code: Code) -> Binary:
@@ -176,38 +210,52 @@ class Builder:
                 path.unlink()
         return binary
 
-    def replay(self, build: Candidate | Level) -> Binary:
+    def replay(self, build: Buildable) -> Binary:
         """Build with nothing but the commands that users are shown."""
         folder = self._new_path("")
         folder.mkdir()
         steps = self.recipe.objects(build, folder)
-        for command in chain.from_iterable(steps.values()):
+        for command in (command for each in steps for command in each.commands):
             self._run(command)
         # The harness is as its commands left it before.
-        self._run(self.recipe.link([*steps, *self._harness], self.recipe.executable(folder)))
-        objects = [self._summarised(_taken(path)) for path in steps]
-        return Binary(Code.of(objects), self.recipe.executable(folder))
+        paths, executable = [each.output for each in steps], self.recipe.executable(folder)
+        self._run(self.recipe.link([*paths, *self._harness], executable))
+        return Binary(Code.of([self._summarised(path.read_bytes()) for path in paths]), executable)
 
-    def replay_afresh(self, build: Candidate | Level) -> Binary:
+    def replay_afresh(self, build: Buildable) -> Binary:
         """For when nothing else has been built."""
         for step in self.harness_steps():
             step()
         return self.replay(build)
 
-    def _compile_source(self, source: Path, candidate: Candidate) -> _Object:
-        caps = self.caps
-        tuned = self._compiler.optimise(candidate, self._bitcode(source, candidate.frontend), caps)
-        key = sha256(tuned).digest(), *emit_settings(candidate)
-        emit = self._compiler.emit
-        return self._emitted.get(key, lambda: self._summarised(emit(candidate, tuned, caps)))
+    def _object(self, unit: Path, build: Candidate | Level) -> _Object:
+        if isinstance(build, Level):
+            return self._standard.get((unit, build), partial(self._really, unit, build))
+        return self._settled.known((unit, build)) or self._tuned(unit, build)
 
-    def _bitcode(self, source: Path, level: Level) -> bytes:
-        def frontend() -> bytes:
-            output = self._new_path(".bc")
-            self._run(self.recipe.frontend(source, level, output))
-            return _taken(output)
+    def _really(self, unit: Path, build: Candidate | Level) -> _Object:
+        data, costs = self._made(partial(self.recipe.object, unit, build))
+        self._costs += costs
+        return self._summarised(data)
 
-        return self._frontends.get((source, level), frontend)
+    def _tuned(self, unit: Path, candidate: Candidate) -> _Object:
+        tuned, emit = self._optimised(unit, candidate), self._compilers[unit].emit
+        key = unit, sha256(tuned).digest(), *emit_settings(candidate)
+        return self._emitted.get(key, lambda: self._summarised(emit(candidate, tuned, self.caps)))
+
+    def _optimised(self, unit: Path, candidate: Candidate) -> bytes:
+        bitcode = self._bitcode(unit, candidate.frontend)
+        return self._compilers[unit].optimise(candidate, bitcode, self.caps)
+
+    def _bitcode(self, unit: Path, level: Level) -> bytes:
+        steps = partial(self.recipe.frontend, unit, level)
+        return self._frontends.get((unit, level), lambda: self._made(steps)[0])
+
+    def _made(self, steps: Callable[[Path], Steps]) -> tuple[bytes, list[Finished]]:
+        with TemporaryDirectory(dir=self.folder) as folder:
+            commands, output = steps(Path(folder))
+            costs = [self._run(command) for command in commands]
+            return output.read_bytes(), costs
 
     def _summarised(self, data: bytes) -> _Object:
         if self._remembered > _MOST_REMEMBERED:
@@ -219,20 +267,9 @@ class Builder:
 
         return self._objects.get(data, remember)
 
-    def _prepared(self, source: Path) -> Path:
-        if source.suffix in IR_SUFFIXES:
-            check_ir(source, self.recipe, self._bench.tools)
-        commands, ready = self.recipe.prepare(source, self.folder)
-        try:
-            for command in commands:
-                self._run(command)
-        except Failure as failure:
-            raise InputError(f"cannot strip optnone from {source}:\n{failure}") from None
-        return ready
-
     def _link_slots(self) -> list[Path]:
         """Stand-ins for each tuned object, and then the executable."""
-        return [self.folder / f"slot-{index}.o" for index in range(len(self._sources) + 1)]
+        return [self.folder / f"slot-{index}.o" for index in range(len(self.recipe.units) + 1)]
 
     def _expand_link(self) -> None:
         *objects, output = self._link_slots()
@@ -248,9 +285,3 @@ class Builder:
 
     def _new_path(self, suffix: str) -> Path:
         return self.folder / f"{next(self._names)}{suffix}"
-
-
-def _taken(path: Path) -> bytes:
-    data = path.read_bytes()
-    path.unlink()
-    return data

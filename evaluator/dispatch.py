@@ -6,10 +6,10 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
-from ..graphs import Candidate
 from .boards.fleet import Fleet
 from .builder import Binary, Builder
 from .outcome import Failure, Outcome
+from .program import Buildable
 from .running.target import Target
 from .workbench import Workbench
 
@@ -33,7 +33,7 @@ class Dispatch:
         self._lock = threading.Lock()
 
     def start(
-        self, candidates: Sequence[Candidate], meanwhile: Callable[[], None] | None
+        self, candidates: Sequence[Buildable], meanwhile: Callable[[], None] | None
     ) -> Iterator[Outcome]:
         builds = self._bench.start(self._build, candidates)
         self._compiling.update(builds)
@@ -47,7 +47,7 @@ class Dispatch:
         self._compiling.clear()
         self._measuring.clear()
 
-    def _build(self, candidate: Candidate) -> str:
+    def _build(self, candidate: Buildable) -> str:
         code, outcome = self._builder.compile(candidate), Future[Outcome]()
         with self._lock:
             if code.identity in self._seen or code.identity in self._measuring:

@@ -1,22 +1,24 @@
 """Candidates in, outcomes out, for one program."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from math import inf
 from pathlib import Path
+from statistics import median
 from typing import Self, TypeVar
 
 from ..graphs import Candidate, Level
 from .baselines import Baselines, Footing, counted, timed_outcome
 from .builder import Binary, Builder, Code
+from .constraints import Constraint, constrained
 from .dispatch import Dispatch
 from .errors import InputError
 from .features.profiler import Profiler
 from .llvm.recipe import shell
-from .outcome import Failure, Objective, Outcome, Status, sampled
-from .program import Limits, Program
+from .outcome import Failure, Objective, Outcome, Status, raced
+from .program import Buildable, Limits, Program
 from .running.confirm import Confirmation, affordable_pairs, confirm
 from .running.race import Entrant, heat, race
 from .running.sampler import Sampler
@@ -40,14 +42,18 @@ class Evaluator:
         objectives: Objective | Sequence[Objective] = Objective.TIME,
         limits: Limits | None = None,
         earlier: Footing | None = None,
+        constraints: Sequence[Constraint] = (),
     ) -> None:
         self.program = program
         self.objectives = (objectives,) if isinstance(objectives, Objective) else tuple(objectives)
         self.bench = bench
         self.builder = Builder(bench, program, limits or Limits())
         self.baselines = Baselines(
-            bench, self.builder, self.objectives, limits or Limits(), earlier
+            bench, self.builder, self.objectives, limits or Limits(), earlier, constraints
         )
+        self._limits = self.baselines.limits
+        self._times_compiles = Objective.COMPILE_TIME in (*self.objectives, *self._limits)
+        self._raced = raced([*self.objectives, *self._limits])
         self._sampler = self.baselines.sampler
         self._seen: dict[str | None, Outcome] = {}
         self._best_times: dict[float, float] = {}
@@ -60,49 +66,43 @@ class Evaluator:
     def remember(self, outcomes: Iterable[Outcome]) -> None:
         """Take these as measured, so that their code is not run again."""
         for outcome in (outcome for outcome in outcomes if outcome.code):
-            self._seen[outcome.code] = outcome
+            self._seen[outcome.code] = _apart_from_compiling(outcome, self._limits)
             self._profiler.remember(outcome)
-            if (seconds := outcome.metrics.get(self._sampler.metric)) is not None:
+            if outcome.ok and (seconds := outcome.metrics.get(self._sampler.metric)) is not None:
                 size = self._rank(outcome.metrics[Objective.SIZE])
                 self._best_times[size] = min(seconds, self._best_times.get(size, seconds))
 
     def evaluate(
-        self, candidates: Sequence[Candidate], while_compiling: Callable[[], None] | None = None
+        self, candidates: Sequence[Buildable], while_compiling: Callable[[], None] | None = None
     ) -> Iterator[Outcome]:
         """Yield each outcome, in order, as soon as it is known. The work begins at once.
 
         With boards it may be called again meanwhile. Take the outcomes in the order of the calls.
         """
-        if self._dispatch:
-            return self._dispatch.start(candidates, while_compiling)
-        new: dict[str, Code] = {}
-        linked: dict[str, Binary] = {}
-
-        def build(candidate: Candidate) -> Code:
-            code = self.builder.compile(candidate)
-            # Of the threads that reach one new code, setdefault lets just one through.
-            if code.identity not in self._seen and new.setdefault(code.identity, code) is code:
-                try:
-                    linked[code.identity] = self.builder.link(code)
-                except Failure as failure:
-                    self._seen[code.identity] = failure.outcome(code.identity)
-            return code
-
-        return self._outcomes(self.bench.map(build, candidates, while_compiling), set(new), linked)
+        start = self._dispatch.start if self._dispatch else self._start
+        return map(self._with_compile_time, candidates, start(candidates, while_compiling))
 
     def profile(self, candidate: Candidate) -> Outcome:
         """The features of the program after this order."""
         return self._profiler.profile(candidate)
 
-    def remeasure(self, candidates: Sequence[Candidate]) -> list[Outcome]:
+    def remeasure(self, candidates: Sequence[Buildable]) -> list[Outcome]:
         """Time these at length, and the levels with them: `baselines.best` may change."""
         built = self.bench.map(lambda c: self.builder.link(self.builder.compile(c)), candidates)
         binaries = [binary for binary in built if isinstance(binary, Binary)]
         rounds = self._sampler.affordable(2 * len(binaries) + 4, least=3, most=12, seconds=30)
-        timed = iter(self._on_a_target(lambda s: self.baselines.rerace(s, binaries, rounds)))
-        return [b.outcome() if isinstance(b, Failure) else next(timed) for b in built]
 
-    def rebuild(self, build: Candidate | Level) -> Binary:
+        def again(sampler: Sampler) -> list[Outcome]:
+            samplers = [replace(sampler, metric=metric) for metric in self._raced]
+            each = [self.baselines.rerace(one, binaries, rounds) for one in samplers]
+            return list(map(_merged, *each)) if each else self._check(sampler, binaries)
+
+        timed = iter(self._on_a_target(again))
+        outcomes = (b.outcome() if isinstance(b, Failure) else next(timed) for b in built)
+        kept = (constrained(outcome, self._limits) for outcome in outcomes)
+        return list(map(partial(self._with_compile_time, tries=3), candidates, kept))
+
+    def rebuild(self, build: Buildable) -> Binary:
         """Build with the replay commands, and check the output. Raises `Failure`."""
         [binary] = self.bench.map(self.builder.replay, [build])
         if isinstance(binary, Failure):
@@ -114,7 +114,9 @@ class Evaluator:
 
     def check_unchanged(self) -> None:
         """Raise unless the sources still give the baseline, or a gain could be the user's edit."""
-        [code] = self.bench.map(self.builder.compile_level, [self.baselines.best])
+        [code] = self.bench.map(
+            partial(self.builder.compile_level, afresh=True), [self.baselines.best]
+        )
         if isinstance(code, Failure) or code.identity != self.baselines.binary.code.identity:
             raise InputError(
                 f"{self.program.name} no longer compiles to the code that the study began with: "
@@ -122,13 +124,21 @@ class Evaluator:
             )
 
     def confirm(
-        self, winner: Binary, level: Level | None = None, pairs: int | None = None
+        self,
+        winner: Binary,
+        level: Level | None = None,
+        pairs: int | None = None,
+        sampler: Sampler | None = None,
     ) -> Confirmation:
         """Time it against a level (the best), on runs that chose neither. Raises `Failure`."""
-        pairs = pairs or affordable_pairs(self._sampler)
+        sampler = sampler or self._sampler
         baseline = self.baselines.binaries[level or self.baselines.best].path
-        given = baseline, winner.path, pairs, self.builder.folder
-        return self._on_a_target(lambda sampler: confirm(partial(_time_pair, sampler), *given))
+        given = baseline, winner.path, pairs or affordable_pairs(sampler), self.builder.folder
+
+        def on(target: Target) -> Confirmation:
+            return confirm(partial(_time_pair, replace(sampler, target=target)), *given)
+
+        return self.bench.measure(on, timed=True)
 
     def count(self, binary: Binary) -> dict[str, float]:
         """The counters that were asked for."""
@@ -140,9 +150,27 @@ class Evaluator:
         if self._dispatch:
             self._dispatch.abandon()
 
-    def replay(self, build: Candidate | Level) -> list[str]:
+    def replay(self, build: Buildable) -> list[str]:
         """Shell commands that rebuild it, when run in the program's folder."""
         return shell(self.builder.recipe.replay(build))
+
+    def _start(
+        self, candidates: Sequence[Buildable], while_compiling: Callable[[], None] | None
+    ) -> Iterator[Outcome]:
+        new: dict[str, Code] = {}
+        linked: dict[str, Binary] = {}
+
+        def build(candidate: Buildable) -> Code:
+            code = self.builder.compile(candidate)
+            # Of the threads that reach one new code, setdefault lets just one through.
+            if code.identity not in self._seen and new.setdefault(code.identity, code) is code:
+                try:
+                    linked[code.identity] = self.builder.link(code)
+                except Failure as failure:
+                    self._seen[code.identity] = failure.outcome(code.identity)
+            return code
+
+        return self._outcomes(self.bench.map(build, candidates, while_compiling), set(new), linked)
 
     def _outcomes(
         self, codes: Sequence[Code | Failure], new: set[str], linked: dict[str, Binary]
@@ -155,7 +183,7 @@ class Evaluator:
                 continue
             if code.identity not in self._seen:
                 pair = waiting[:2]  # they share each run of the baseline
-                timed = bool(sampled(self.objectives))
+                timed = bool(self._raced)
                 self.remember(self._on_a_target(partial(self._measure, binaries=pair), timed))
                 for binary in pair:
                     binary.path.unlink()
@@ -170,20 +198,45 @@ class Evaluator:
         return self._measure(replace(self._sampler, target=target), [binary])[0]
 
     def _measure(self, sampler: Sampler, binaries: Sequence[Binary]) -> list[Outcome]:
-        measure = self._time if sampled(self.objectives) else self._check
-        return [
-            counted(sampler, *pair)
-            for pair in zip(binaries, measure(sampler, binaries), strict=True)
-        ]
+        """Metric by metric, for as long as a binary is sound and within the limits."""
+        sized = (Outcome(Status.OK, b.sizes(), code=b.code.identity) for b in binaries)
+        outcomes = [constrained(outcome, self._limits) for outcome in sized]
+        metrics: Sequence[Objective | None] = self._raced or (None,)
+        for metric in metrics:
+            alive = [place for place, outcome in enumerate(outcomes) if outcome.ok]
+            some = [binaries[place] for place in alive]
+            if some:
+                own = replace(sampler, metric=metric) if metric else None
+                found = self._time(own, some) if own else self._check(sampler, some)
+                for place, outcome in zip(alive, found, strict=True):
+                    outcomes[place] = constrained(_merged(outcomes[place], outcome), self._limits)
+        return [counted(sampler, *pair) for pair in zip(binaries, outcomes, strict=True)]
 
     def _time(self, sampler: Sampler, binaries: Sequence[Binary]) -> list[Outcome]:
-        pacer, value = self.baselines.pacer
-        best = max(self._time_to_beat(binary) for binary in binaries) / value
+        pacer, value = self.baselines.pacer(sampler.metric)
+        if sampler.metric in self.objectives:
+            best = max(self._time_to_beat(binary) for binary in binaries) / value
+        else:
+            best = self._limits[sampler.metric] / value
         rounds = sampler.affordable(3, least=3, most=9, seconds=3)
         entrants = race(sampler, pacer.path, [binary.path for binary in binaries], rounds, best)
         return [
             timed_outcome(sampler, *pair, value) for pair in zip(binaries, entrants, strict=True)
         ]
+
+    def _with_compile_time(self, build: Buildable, outcome: Outcome, tries: int = 1) -> Outcome:
+        """It belongs to the order, and differs between two that give the same code."""
+        if not (self._times_compiles and outcome.ok):
+            return outcome
+        try:
+            with self.bench.quiet.timing():
+                seconds = median(
+                    self.builder.compile_seconds(build, tries > 1) for _ in range(tries)
+                )
+        except Failure as failure:
+            return failure.outcome()
+        metrics = {**outcome.metrics, str(Objective.COMPILE_TIME): seconds}
+        return constrained(replace(outcome, metrics=metrics), self._limits)
 
     def _time_to_beat(self, binary: Binary) -> float:
         """Where size counts too, a binary competes only with those that are no larger."""
@@ -217,6 +270,24 @@ class Evaluator:
     def __exit__(self, *_: object) -> None:
         self.abandon()
         shutil.rmtree(self.builder.folder, ignore_errors=True)
+
+
+def _merged(first: Outcome, *others: Outcome) -> Outcome:
+    """Of one binary in several metrics. It keeps the first samples."""
+    each = first, *others
+    if failed := next((outcome for outcome in each if not outcome.ok), None):
+        return failed
+    metrics = {name: value for outcome in each[::-1] for name, value in outcome.metrics.items()}
+    return replace(next((outcome for outcome in each if outcome.samples), first), metrics=metrics)
+
+
+def _apart_from_compiling(outcome: Outcome, limits: Mapping[str, float]) -> Outcome:
+    """What holds for every order that gives its code."""
+    if Objective.COMPILE_TIME not in outcome.metrics:
+        return outcome
+    metrics = {k: v for k, v in outcome.metrics.items() if k != Objective.COMPILE_TIME}
+    plain = replace(outcome, status=Status.OK, metrics=metrics, message="", excess=None)
+    return constrained(plain, limits)
 
 
 def _time_pair(

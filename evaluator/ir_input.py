@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def check_ir(source: Path, recipe: Recipe, tools: Tools) -> None:
-    toolchain = recipe.toolchain
+    toolchain, backend = recipe.toolchain, recipe.backends[source]
     try:
         text = tools.run([toolchain.opt, "-S", source, "-o", "-"]).stdout.decode(errors="replace")
     except Failure as failure:
@@ -21,9 +21,9 @@ def check_ir(source: Path, recipe: Recipe, tools: Tools) -> None:
             f"LLVM {toolchain.major} cannot read {source} (is it from a newer LLVM?):\n{failure}"
         ) from None
     triple = re.search(r'^target triple = "([^"-]+)', text, re.MULTILINE)
-    if triple and triple[1] != recipe.backend.triple.partition("-")[0]:
-        raise InputError(f"{source} is for {triple[1]}, and the target is {recipe.backend.triple}")
-    cpus = set(re.findall(r'"target-cpu"="([^"]*)"', text)) - {recipe.backend.cpu}
+    if triple and triple[1] != backend.triple.partition("-")[0]:
+        raise InputError(f"{source} is for {triple[1]}, and the target is {backend.triple}")
+    cpus = set(re.findall(r'"target-cpu"="([^"]*)"', text)) - {backend.cpu}
     if cpus and any(flag.startswith(("-march=", "-mcpu=")) for flag in recipe.program.cflags):
         log.warning(
             "%s was emitted for the processor %s, which overrides the flags. Emit it with them.",

@@ -16,6 +16,10 @@ class Memo(Generic[_Value]):
         self._locks: dict[Hashable, Lock] = {}
         self._results: dict[Hashable, _Value | Failure] = {}
 
+    def known(self, key: Hashable) -> _Value | None:
+        result = self._results.get(key)
+        return None if isinstance(result, Failure) else result
+
     def get(self, key: Hashable, work: Callable[[], _Value]) -> _Value:
         with self._locks.setdefault(key, Lock()):
             if key not in self._results:

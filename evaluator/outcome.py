@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, cast
+
+PRINTED_NAME = r"[a-z][a-z0-9_-]{0,39}"
 
 
 class Status(StrEnum):
@@ -17,17 +20,19 @@ class Status(StrEnum):
     RUN_CRASH = "run-crash"
     RUN_TIMEOUT = "run-timeout"
     WRONG_OUTPUT = "wrong-output"
-    SKIPPED = "skipped"  # sound as far as is known, but not measured
+    SKIPPED = "skipped"  # sound as far as is known, but not measured or not wanted
 
 
 SOUND = (Status.OK, Status.SKIPPED)
 
 
 class Objective(StrEnum):
-    """A metric to minimise."""
+    """A metric to minimise. A name that is not here is one that a program prints, or 1/NAME."""
 
     TIME = "time"
     SIZE = "size"
+    COMPILE_TIME = "compile-time"
+    PEAK_MEMORY = "peak-memory"
     CYCLES = "cycles"
     INSTRUCTIONS = "instructions"
     LOADS = "loads"
@@ -45,15 +50,35 @@ class Objective(StrEnum):
     TASK_CLOCK = "task-clock"
     PAGE_FAULTS = "page-faults"
 
+    @classmethod
+    def _missing_(cls, value: object) -> Objective | None:
+        if not (isinstance(value, str) and re.fullmatch(f"(1/)?{PRINTED_NAME}", value)):
+            return None
+        made = str.__new__(cls, value)
+        made._name_ = made._value_ = value
+        return cast(Objective, cls._value2member_map_.setdefault(value, made))
 
-COUNTERS = tuple(each for each in Objective if each not in (Objective.TIME, Objective.SIZE))
+    @property
+    def printed(self) -> str | None:
+        """The name of the number that it comes from, unless it is built in."""
+        return None if self in METRICS else self.removeprefix("1/")
+
+
+_OTHERS = Objective.TIME, Objective.SIZE, Objective.COMPILE_TIME, Objective.PEAK_MEMORY
+COUNTERS = tuple(each for each in Objective if each not in _OTHERS)
 SIZES = ("size", "text", "executable_size")  # the metrics that are exact
-METRICS = ("time", *SIZES, *map(str, COUNTERS))
+METRICS = ("time", *SIZES, "compile-time", "peak-memory", *map(str, COUNTERS))
 
 
 def sampled(objectives: Iterable[Objective]) -> Objective | None:
-    """The one that varies from run to run, and so takes samples: time or a counter."""
+    """The one that varies from run to run, and so takes samples."""
     return next((each for each in objectives if each is not Objective.SIZE), None)
+
+
+def raced(metrics: Iterable[str]) -> list[Objective]:
+    """Those that are sampled by running the program."""
+    others = *SIZES, Objective.COMPILE_TIME
+    return [Objective(each) for each in dict.fromkeys(metrics) if each not in others]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +88,8 @@ class Outcome:
     `code` identifies the machine code, and `duplicate` says that it had been measured before.
     `samples` are raw seconds or counts, taken on `board`; `baseline_samples` were interleaved with
     them. The outcome of several programs has each one's in `parts`. That of an instrumented run
-    has `features`, and its `code` identifies the IR.
+    has `features`, and its `code` identifies the IR. One that is `skipped` for a constraint keeps
+    its metrics, and `excess` is its value over the limit.
     """
 
     status: Status
@@ -76,6 +102,7 @@ class Outcome:
     parts: Mapping[str, Outcome] = field(default_factory=dict)
     board: str | None = None
     features: Mapping[str, float] = field(default_factory=dict)
+    excess: float | None = None
 
     @property
     def ok(self) -> bool:
@@ -98,6 +125,7 @@ class Outcome:
             **({"parts": parts} if parts else {}),
             **({"board": self.board} if self.board else {}),
             **({"features": dict(self.features)} if self.features else {}),
+            **({"excess": self.excess} if self.excess else {}),
         }
 
     @classmethod
@@ -113,6 +141,7 @@ class Outcome:
             {program: cls.from_json(part) for program, part in data.get("parts", {}).items()},
             data.get("board"),
             data.get("features", {}),
+            data.get("excess"),
         )
 
 

@@ -1,8 +1,9 @@
-"""Learn what a program prints, and how to time it. Refuse one that cannot be checked."""
+"""Learn what a program writes, and how to time it. Refuse one that cannot be checked."""
 
 import logging
+import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import ceil
 from pathlib import Path
@@ -10,12 +11,12 @@ from pathlib import Path
 from ..graphs import Level
 from .builder import Binary
 from .errors import InputError
-from .outcome import Failure, Status
+from .outcome import Status
 from .program import Limits, Program
-from .running.link import Ran
 from .running.method import Method
 from .running.printed import read_printed
-from .running.sampler import Sampler
+from .running.sampler import Job, Sample, Sampler
+from .running.staging import stage_inputs
 from .running.target import Target
 
 log = logging.getLogger(__name__)
@@ -29,8 +30,21 @@ _SAMPLE_SECONDS = 1e-3
 _LONGEST_REPEATED_RUN = 0.03
 _MOST_CALLS = 4096  # as in the harness
 _CLOCKS = {"time", "gettimeofday", "clock_gettime", "timespec_get"}
-_THREADS = ("pthread_create", "thrd_create", "__kmpc_", "GOMP_", "dlopen", "sched_")
+_THREADS = ("pthread_create", "thrd_create", "__kmpc_", "GOMP_", "dlopen", "sched_", "_ZNSt6thread")
 _PROCESSES = ("fork", "vfork", "clone", "system", "popen", "posix_spawn", "exec")
+_FILES = re.compile("open|stat|access|dir|file|fstream|glob|ftw|link|rename|syscall")
+
+
+def jobs_of(program: Program, binary: Binary, folder: Path, local: bool) -> list[Job]:
+    """A kernel touches no file, and so needs no copy of any."""
+    guess = local and (
+        not _self_contained(program, binary) or any(map(_FILES.search, binary.code.needs))
+    )
+    staging = None if program.harness else stage_inputs(program, folder / "inputs", guess)
+    return [
+        Job.of(program, workload, staging, folder / f"reference-{number}")
+        for number, workload in enumerate(program.workloads)
+    ]
 
 
 def establish(
@@ -39,87 +53,111 @@ def establish(
     program: Program,
     limits: Limits,
     binaries: Mapping[Level, Binary],
-    reference: Path,
+    jobs: Sequence[Job],
 ) -> tuple[Level, Sampler]:
     """Record the reference output, and return the level that gave it and a sampler for it."""
     timeout = limits.run_timeout or (_FIRST_KERNEL_TIMEOUT if program.harness else _FIRST_TIMEOUT)
-    sampler = Sampler(target, program, limits, reference, timeout, method=method)
-    level, ran = _record(sampler, binaries)
-    if not ran.output_size and program.printed_metrics:
-        log.warning(
-            "%s prints only its metrics, so a wrong result will go unnoticed. Make it write its "
-            "results to standard error, as -DPOLYBENCH_DUMP_ARRAYS does.",
-            program.name,
-        )
-    elif not ran.output_size:
-        advice = "Make it print its results: the optimiser may also delete work that nobody reads."
-        raise InputError(f"{program.name} prints nothing, so there is no output to check. {advice}")
-    binary = binaries[level]
+    sampler = Sampler(target, program, limits, jobs, timeout, method=method)
+    level, first = _record(sampler, binaries)
+    for job in jobs:
+        _check_written(program, job)
+    binary, wall = binaries[level], first.wall
     if binary.code.needs & _CLOCKS:
         time.sleep(1.02 - time.time() % 1)  # or it may print the same second twice
     for again in sampler.run([binary.path] * 2):
-        if fault := sampler.fault(again):
-            advice = "Send timings to standard error, and fix any random seed."
-            if program.printed_metrics:
-                advice = "With --printed-metrics, standard error must stay the same."
-            elif read_printed(reference.read_text(errors="replace")):
-                advice += " If it prints its own counters, add --printed-metrics."
+        if again.fault:
             raise InputError(
                 f"{program.name} prints something different on each run, so its output cannot be "
-                f"checked: {fault}. {advice}"
+                f"checked: {again.fault}. {_steadying(program, again.job)}"
             )
-        ran = min(ran, again, key=lambda each: each.wall)
-    return level, replace(sampler, pinned=_single_threaded(program, binary), wall=ran.wall)
+        wall = min(wall, again.wall)
+    return level, replace(sampler, pinned=_self_contained(program, binary), wall=wall)
 
 
 def calibrate(sampler: Sampler, fastest: Path) -> Sampler:
     """Repeat a short kernel to about a millisecond a sample."""
-    ran = sampler.run([fastest])[0]
+    sample = sampler.run([fastest])[0]
     repeatable = sampler.program.harness and not sampler.method.flush
     for _ in range(2 if repeatable else 0):  # the first call alone is cold
-        wanted = ceil(_SAMPLE_SECONDS / sampler.seconds(ran))
+        wanted = 1 if sample.fault else ceil(_SAMPLE_SECONDS / sample.seconds)
         sampler = replace(sampler, calls=min(wanted, _MOST_CALLS))
-        ran = sampler.run([fastest])[0]
-        if sampler.calls > 1 and ran.wall > _LONGEST_REPEATED_RUN:  # restoring costs the most
-            calls = ceil(sampler.calls * _LONGEST_REPEATED_RUN / ran.wall)
+        sample = sampler.run([fastest])[0]
+        if sampler.calls > 1 and sample.wall > _LONGEST_REPEATED_RUN:  # restoring costs the most
+            calls = ceil(sampler.calls * _LONGEST_REPEATED_RUN / sample.wall)
             return replace(sampler, calls=calls, wall=_LONGEST_REPEATED_RUN)
-    return replace(sampler, wall=ran.wall)
+    return replace(sampler, wall=sample.wall)
 
 
-def _record(sampler: Sampler, binaries: Mapping[Level, Binary]) -> tuple[Level, Ran]:
+def _record(sampler: Sampler, binaries: Mapping[Level, Binary]) -> tuple[Level, Sample]:
     errors = []
     for level in (level for level in REFERENCE_LEVELS if level in binaries):
-        ran = sampler.record(binaries[level].path)
-        fault = sampler.fault(ran)
-        if not fault:
-            return level, ran
-        errors.append(_refusal(sampler, level, ran, fault))
-        if fault.status is Status.RUN_TIMEOUT:
+        sample = sampler.record(binaries[level].path)
+        if not sample.fault:
+            return level, sample
+        errors.append(_refusal(sampler, level, sample))
+        if sample.fault.status is Status.RUN_TIMEOUT:
             break
     raise errors[0]
 
 
-def _refusal(sampler: Sampler, level: Level, ran: Ran, fault: Failure) -> InputError:
-    program = sampler.program
-    verb, advice = "failed", ""
-    memory = f"If it reserves over {sampler.limits.run_memory} MB, raise --run-memory."
-    if fault.status is Status.RUN_TIMEOUT:
-        advice = "If it needs longer, raise --run-timeout."
-    elif fault.status is Status.RUN_CRASH:
-        verb, advice = "crashes", memory
-    elif ran.end == "signal":
-        advice = "If that is right, raise --output-limit."
-    elif ran.code != program.exit_status:
-        advice = f"Check --args and --stdin. {memory} "
-        advice += f"If that status means success, add --exit-status {ran.code}."
-    return InputError(
-        f"{program.name} {verb} when built with {level.flag}: {fault}\n{advice}".strip()
+def _check_written(program: Program, job: Job) -> None:
+    right, workload = job.right, job.workload
+    name = f"{program.name} (workload {workload.name})" if workload.name else program.name
+    for output, part in zip(job.judge.names, right.checked, strict=True):
+        if part is None:
+            raise InputError(f"{name} does not write {output}, which is listed as an output")
+    # A held-out test script may speak through its exit status alone.
+    if not job.judge.is_empty(right) or (workload.held_out and workload.command):
+        return
+    if not program.printed_metrics:
+        what = "only lines that are ignored" if any(right.checked) else "nothing"
+        raise InputError(
+            f"{name} prints {what}, so there is no output to check. Make it print its results: the "
+            "optimiser may also delete work that nobody reads. Or give --output-file or --check."
+        )
+    log.warning(
+        "%s prints only its metrics, so a wrong result will go unnoticed. Make it write its "
+        "results to standard error, as -DPOLYBENCH_DUMP_ARRAYS does.",
+        name,
     )
 
 
-def _single_threaded(program: Program, binary: Binary) -> bool:
-    """Whether one core is surely all that it can use. Another library might start threads."""
+def _steadying(program: Program, job: Job) -> str:
+    if program.printed_metrics:
+        return "With --printed-metrics, standard error must stay the same."
+    advice = "Send timings to standard error or --ignore their lines, and fix any random seed."
+    if read_printed((job.right.checked[0] or b"").decode(errors="replace")):
+        advice += " If it prints its own counters, add --printed-metrics."
+    return advice
+
+
+def _refusal(sampler: Sampler, level: Level, sample: Sample) -> InputError:
+    program, ran, workload = sampler.program, sample.ran, sample.job.workload
+    status = sample.fault and sample.fault.status
+    verb, advice = "failed", ""
+    memory = f"If it reserves over {sampler.limits.run_memory} MB, raise --run-memory."
+    if status is Status.RUN_TIMEOUT:
+        advice = "If it needs longer, raise --run-timeout."
+    elif status is Status.RUN_CRASH:
+        verb, advice = "crashes", memory
+    elif ran.end == "signal":
+        advice = "If that is right, raise --output-limit."
+    elif workload.command and ran.code in (126, 127):
+        advice = f"The program is at {program.place}, and other files must be among the inputs."
+    elif ran.code != workload.exit_status:
+        advice = (
+            f"Check --args and --stdin, and list the files that it reads with --input. {memory} "
+        )
+        advice += f"If that status means success, add --exit-status {ran.code}."
+    return InputError(
+        f"{program.name} {verb} when built with {level.flag}: {sample.fault}\n{advice}".strip()
+    )
+
+
+def _self_contained(program: Program, binary: Binary) -> bool:
+    """Whether it surely runs nothing else, on one core. Another library might start threads."""
     words = (*program.cflags, *program.ldflags)
     libraries = [w for w in words if w.startswith("-l") or w.endswith((".a", ".o")) or ".so" in w]
     concurrent = any(name.startswith(_THREADS + _PROCESSES) for name in binary.code.needs)
-    return not concurrent and set(libraries) <= {"-lm"}
+    wrapped = any(each.command or each.check for each in program.workloads)
+    return not concurrent and not wrapped and set(libraries) <= {"-lm"}

@@ -1,32 +1,27 @@
 """The programs that one order must serve, judged as one: by the geometric mean of their metrics."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import replace
 from hashlib import sha256
+from pathlib import Path
 from statistics import fmean
 
 from ..graphs import Candidate, Level, PhaseOrder
 from .baselines import best_level
 from .errors import InputError
 from .evaluator import Evaluator
-from .outcome import Failure, Objective, Outcome, Status
+from .outcome import SIZES, Failure, Objective, Outcome, Status
+from .program import Buildable, Mix
+from .proof import Proof, prove
 from .running.confirm import Confirmation, affordable_pairs, mean_of
 
 
-@dataclass(frozen=True, slots=True)
-class Proof:
-    """A build as the replay commands make it, and how it compares with the best level.
-
-    `confirmations` has each objective. `parts` has each program's proof, if there are several.
-    """
-
-    outcome: Outcome
-    confirmations: Mapping[Objective, Confirmation]
-    parts: Mapping[str, "Proof"]
-
-
 class Suite:
-    """Most suites have one program, and then all passes through as it is."""
+    """Most suites have one program, and then all passes through as it is.
+
+    A candidate is for all files, or in a view from `on_file` for that one.
+    """
 
     def __init__(self, name: str, evaluators: Sequence[Evaluator]) -> None:
         self.name = name
@@ -34,10 +29,29 @@ class Suite:
         first = evaluators[0]
         self.objectives = first.objectives
         self.catalogue = first.builder.recipe.catalogue
-        self.forbidden = {name for e in evaluators for name in e.builder.recipe.backend.forbidden}
+        self.forbidden = {name for e in evaluators for name in e.builder.recipe.forbidden}
         self._bench = first.bench
+        self._focus: tuple[Path, Mix] | None = None
         if not any(outcome.ok for outcome in self.levels.values()):
             raise InputError("no standard level builds all of these programs correctly")
+
+    def on_file(self, source: Path, others: Mix) -> "Suite":
+        view = copy(self)
+        view._focus = source, others
+        self._bench.map(self.evaluators[self.name].builder.settle, [others])
+        return view
+
+    def whole(self, build: Buildable) -> Buildable:
+        """What all files get."""
+        if self._focus and isinstance(build, Candidate):
+            return self._focus[1].with_order(self._focus[0], build)
+        return build
+
+    @property
+    def exact(self) -> bool:
+        """Whether one measurement settles which of two builds is wanted."""
+        limited = (metric for e in self.evaluators.values() for metric in e.baselines.limits)
+        return all(metric in SIZES for metric in (self.objectives[0], *limited))
 
     @property
     def levels(self) -> dict[Level, Outcome]:
@@ -57,11 +71,12 @@ class Suite:
             evaluator.remember(filter(None, parts))
 
     def evaluate(
-        self, candidates: Sequence[Candidate], while_compiling: Callable[[], None] | None = None
+        self, candidates: Sequence[Buildable], while_compiling: Callable[[], None] | None = None
     ) -> Iterator[Outcome]:
         """Each outcome in order, as soon as it is known."""
         if len(self.evaluators) == 1:
-            return self.evaluators[self.name].evaluate(candidates, while_compiling)
+            builds = list(map(self.whole, candidates))
+            return self.evaluators[self.name].evaluate(builds, while_compiling)
         return self._in_turn(candidates, lambda e, some: e.evaluate(some, while_compiling))
 
     def profile(self, candidate: Candidate) -> Outcome:
@@ -78,13 +93,14 @@ class Suite:
         for evaluator in self.evaluators.values():
             evaluator.abandon()
 
-    def remeasure(self, candidates: Sequence[Candidate]) -> list[Outcome]:
+    def remeasure(self, candidates: Sequence[Buildable]) -> list[Outcome]:
         """Time these at length, and the levels with them: `best` may change."""
-        return list(self._in_turn(candidates, lambda e, some: iter(e.remeasure(some))))
+        builds = list(map(self.whole, candidates))
+        return list(self._in_turn(builds, lambda e, some: iter(e.remeasure(some))))
 
-    def side_by_side(self, candidates: Sequence[Candidate]) -> list[Outcome]:
+    def side_by_side(self, candidates: Sequence[Buildable]) -> list[Outcome]:
         """Measured well enough to compare them with each other."""
-        if self.objectives[0] is Objective.SIZE:
+        if self.exact:
             return list(self.evaluate(candidates))
         return self.remeasure(candidates)
 
@@ -92,7 +108,7 @@ class Suite:
         """The `code` that each outcome would have. Nothing is linked or run."""
 
         def identity(candidate: Candidate) -> str:
-            codes = [e.builder.compile(candidate) for e in self.evaluators.values()]
+            codes = [e.builder.compile(self.whole(candidate)) for e in self.evaluators.values()]
             return _joined([code.identity for code in codes])
 
         found = self._bench.map(identity, candidates)
@@ -102,7 +118,8 @@ class Suite:
         """Each without the phases that, run one at a time, change no program's IR."""
 
         def trimmed(candidate: Candidate) -> Candidate:
-            each = (e.builder.active_places(candidate) for e in self.evaluators.values())
+            only = self._focus[0] if self._focus else None
+            each = (e.builder.active_places(candidate, only) for e in self.evaluators.values())
             active = set[int]().union(*each)
             order = candidate.order
             return candidate.with_order(PhaseOrder(order[place] for place in sorted(active)))
@@ -110,10 +127,11 @@ class Suite:
         found = zip(candidates, self._bench.map(trimmed, candidates), strict=True)
         return [given if isinstance(made, Failure) else made for given, made in found]
 
-    def prove(self, build: Candidate | Level) -> Proof:
+    def prove(self, build: Buildable) -> Proof:
         """Rebuild, check and compare it, on runs that chose nothing. Raises `Failure`."""
         pairs = min(affordable_pairs(e.baselines.sampler) for e in self.evaluators.values())
-        parts = {name: self._prove_one(e, build, pairs) for name, e in self.evaluators.items()}
+        levels, build = {each: self.best(each) for each in self.objectives}, self.whole(build)
+        parts = {name: prove(e, build, levels, pairs) for name, e in self.evaluators.items()}
         if len(parts) == 1:
             return parts.popitem()[1]
         outcome = combined({name: part.outcome for name, part in parts.items()})
@@ -130,33 +148,22 @@ class Suite:
             else:
                 found = Confirmation.exact(self.baseline(objective), outcome.metrics[objective])
             confirmations[objective] = found
-        return Proof(outcome, confirmations, parts)
+        held_out = {f"{n}: {w}": c for n, part in parts.items() for w, c in part.held_out.items()}
+        return Proof(outcome, confirmations, held_out, parts)
 
-    def replay(self, build: Candidate | Level) -> list[str]:
-        return [command for e in self.evaluators.values() for command in e.replay(build)]
+    def replay(self, build: Buildable) -> list[str]:
+        return [
+            command for e in self.evaluators.values() for command in e.replay(self.whole(build))
+        ]
 
     def check_unchanged(self) -> None:
         for evaluator in self.evaluators.values():
             evaluator.check_unchanged()
 
-    def _prove_one(self, evaluator: Evaluator, build: Candidate | Level, pairs: int) -> Proof:
-        binary = evaluator.rebuild(build)
-        metrics, confirmations = binary.sizes() | evaluator.count(binary), {}
-        for objective in self.objectives:
-            level = self.best(objective)
-            before = evaluator.baselines.outcomes[level].metrics[objective]
-            if objective is Objective.SIZE:
-                found = Confirmation.exact(before, metrics[objective])
-            else:
-                found = evaluator.confirm(binary, level, pairs)
-                metrics = {str(objective): before / found.speedup, **metrics}
-            confirmations[objective] = found
-        return Proof(Outcome(Status.OK, metrics, code=binary.code.identity), confirmations, {})
-
     def _in_turn(
         self,
-        candidates: Sequence[Candidate],
-        measure: Callable[[Evaluator, Sequence[Candidate]], Iterator[Outcome]],
+        candidates: Sequence[Buildable],
+        measure: Callable[[Evaluator, Sequence[Buildable]], Iterator[Outcome]],
     ) -> Iterator[Outcome]:
         """Program by program. A candidate that fails on one is not tried on the rest."""
         parts: list[dict[str, Outcome]] = [{} for _ in candidates]
@@ -184,7 +191,8 @@ def _combined(parts: Mapping[str, Outcome]) -> Outcome:
     code = _joined([outcome.code or "" for outcome in outcomes]) if outcomes[-1].code else None
     for name, part in parts.items():
         if not part.ok:
-            return Outcome(part.status, {}, f"{name}: {part.message}", code, duplicate, parts=parts)
+            failed = Outcome(part.status, {}, f"{name}: {part.message}", code, duplicate)
+            return replace(failed, parts=parts, excess=part.excess)
     keys = [key for key in outcomes[0].metrics if all(key in o.metrics for o in outcomes)]
     metrics = {key: mean_of([outcome.metrics[key] for outcome in outcomes]) for key in keys}
     return Outcome(Status.OK, metrics, "", code, duplicate, parts=parts)

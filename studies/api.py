@@ -27,7 +27,10 @@ from .learning.model_files import load_model
 from .learning.training import train
 from .listing import COLUMNS, study_rows
 from .progress import Watcher
+from .projects import verifying
+from .projects.starting import write_project
 from .rebuild import Rebuilt, rebuild
+from .reducing import Reduction, reduce_order
 from .settings import (
     DEFAULT_MODEL,
     DEFAULT_REPEATS,
@@ -138,11 +141,14 @@ def evaluate(
     frontend: str | None = None,
     codegen: int | None = None,
     options: Mapping[str, Any] | None = None,
+    file: str | None = None,
     **settings: Unpack[MeasuringKeywords],
 ) -> Evaluation:
     """Build one order, check it and measure it beside the standard levels."""
     given = {"passes": passes, "frontend": frontend, "codegen": codegen, "option": options}
-    return evaluate_order(Measuring.read({"programs": programs, **settings}), Order.read(given))
+    return evaluate_order(
+        Measuring.read({"programs": programs, **settings}), Order.read(given), file
+    )
 
 
 def compare(
@@ -202,9 +208,51 @@ def write_report(
 
 
 def export(
-    name: str, output: str | Path, *, format: str = "csv", storage: str | Path = DEFAULT_STORAGE
+    name: str | Path,
+    output: str | Path,
+    *,
+    format: str | None = None,
+    program: str | None = None,
+    pick: str | int | None = None,
+    storage: str | Path = DEFAULT_STORAGE,
+    llvm: str | None = None,
 ) -> None:
-    write_text(user_path(str(output)), export_text(name, format, str(storage)))
+    """`name` is a study, or a recipe's file. By default, the format follows from `output`."""
+    path, point = user_path(str(output)), None if pick is None else str(pick)
+    write_text(path, export_text(str(name), format, str(storage), path, program, point, llvm))
+
+
+def init(folder: str | Path = ".") -> Path:
+    """Write a commented project file there, and return its path."""
+    return write_project(folder)
+
+
+def verify(
+    recipe: str | Path,
+    *,
+    timing: bool = True,
+    llvm: str | int | Path | None = None,
+    jobs: int | None = None,
+    **boards: Unpack[PlacingKeywords],
+) -> verifying.Verification:
+    """Check a recipe against today's sources and LLVM."""
+    return verifying.verify(recipe, {"llvm": llvm, "jobs": jobs, **boards}, timing)
+
+
+def reduce(
+    programs: Programs,
+    passes: str | Sequence[str],
+    *,
+    frontend: str | None = None,
+    codegen: int | None = None,
+    options: Mapping[str, Any] | None = None,
+    output: str | Path | None = None,
+    **settings: Unpack[MeasuringKeywords],
+) -> Reduction:
+    """Shrink an order that fails, and write the files for a bug report into the folder `output`."""
+    given = {"passes": passes, "frontend": frontend, "codegen": codegen, "option": options}
+    checked = Measuring.read({"programs": programs, **settings})
+    return reduce_order(checked, Order.read(given), Path(output) if output else None)
 
 
 def import_results(

@@ -6,34 +6,37 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 from ..evaluator.errors import InputError, PhasewrightError
 from ..evaluator.evaluator import Evaluator
+from ..evaluator.program import Scope
 from ..evaluator.suite import Suite
 from ..evaluator.workbench import Workbench
 from ..operators import SearchSpace
 from ..operators.narrowing import without
+from ..search import Strategy
 from ..search.learning.model import Model
 from .benches import bench_for, board_facts
-from .finish import best_so_far, contributions, finish
 from .interrupts import uninterrupted
 from .learning.model_files import packed
 from .learning.using import known_for
-from .loop import Search
 from .naming import claim_unused, command, default_name, group_name
+from .one_order import OneOrder
 from .planning import Plan, plan_for
 from .programs import Resolved, combine
 from .progress import Watcher
+from .projects.file_by_file import FileByFile
 from .provenance import file_hashes, graph_facts, machine_facts, orders_facts
 from .results import Result, StudyResult, levels_json
-from .settings import Placing
+from .settings import Budget, Placing
 from .storage import Entry, Storage
 from .storage.records import HEADER, MODEL, RESULT, SPACE, space_to_json
 
 log = logging.getLogger(__name__)
+
+_TURN_STRIDE = 10_007
 
 
 def drive(plan: Plan, storage: Storage, watcher: Watcher) -> StudyResult:
@@ -81,7 +84,7 @@ class Driver:
         self._ready: dict[str, Suite] = {}
         self._shared: dict[str, Any] = {}
         self._results: list[Result] = []
-        self._search: Search | None = None
+        self._tuning: OneOrder | FileByFile | None = None
         self._old_trials = 0
         self._started = time.monotonic()
 
@@ -116,9 +119,9 @@ class Driver:
             self._tune(suite)
 
     def result(self, interrupted: bool) -> StudyResult:
-        search = self._search
+        tuning = self._tuning
         trials = sum(result.tally.trials for result in self._results)
-        trials += len(search.trials) if search else 0
+        trials += len(tuning.trials) if tuning else 0
         return StudyResult(
             self._name if self._entries else None,
             self._results,
@@ -126,7 +129,7 @@ class Driver:
             trials - self._old_trials,
             time.monotonic() - self._started,
             interrupted,
-            best_so_far(search.suite, search.space, search.trials) if search else None,
+            tuning.best_so_far() if tuning else None,
             bool(self._bench.fleet and self._bench.fleet.facts.kind.emulated),
         )
 
@@ -145,34 +148,45 @@ class Driver:
             which = f" of {program.name}" if len(group) > 1 else ""
             self._watcher.stage(name, f"measuring the standard levels{which}")
             earlier = entry.footing(program.name) if entry else None
-            evaluators.append(
-                Evaluator(self._bench, program, settings.objectives, settings.limits, earlier)
-            )
+            asked = settings.objectives, settings.limits, earlier, settings.constraints
+            evaluators.append(Evaluator(self._bench, program, *asked))
         return Suite(name, evaluators)
 
     def _tune(self, suite: Suite) -> None:
         space = self._space(suite)
         place = list(self._groups).index(suite.name)
-        strategy = self._plan.strategy.make(space, self._settings, self._model(suite.name), place)
+        choice, model, settings = self._plan.strategy, self._model(suite.name), self._settings
+
+        def make(space: SearchSpace, budget: Budget = choice.budget, turn: int = 0) -> Strategy:
+            own = settings.model_copy(update={"seed": settings.seed + turn * _TURN_STRIDE})
+            return replace(choice, budget=budget).make(space, own, model, place)
+
+        kind = FileByFile if self._by_file(suite) else OneOrder
         with uninterrupted():
             self._store_budget()
             entry = self._entries.get(suite.name) or self._create(suite)
-            search = Search(suite, space, self._settings, self._storage, entry, self._watcher)
-            self._search, self._old_trials = search, self._old_trials + len(search.trials)
-        tally = search.run(strategy)
+            tuning = kind(suite, space, settings, self._storage, entry, self._watcher)
+            self._tuning, self._old_trials = tuning, self._old_trials + len(tuning.trials)
+        tally = tuning.run(make)
         if (earlier := entry.result) and earlier.tally.trials == tally.trials:
             result = replace(earlier, tally=tally)  # the same trials get no second verdict
         else:
-            stage = partial(self._watcher.stage, suite.name)
-            result = finish(suite, space, search.trials, tally, stage)
-            result = replace(result, board=self._shared["board"])
-            if result.gain and self._settings.explain:
-                stage("leaving out each phase")
-                result = replace(result, contributions=contributions(suite, result.build.candidate))
+            result = replace(tuning.finish(tally), board=self._shared["board"])
+            if result.gain and settings.explain:
+                self._watcher.stage(suite.name, "leaving out each phase")
+                result = replace(result, contributions=tuning.explain(result))
         with uninterrupted():
             self._storage.set(entry, RESULT, result.to_json())
-            self._search = None
+            self._tuning = None
             self._report(result)
+
+    def _by_file(self, suite: Suite) -> bool:
+        programs = [evaluator.program for evaluator in suite.evaluators.values()]
+        if not any(each.scope is Scope.HOT and len(each.tunable) > 1 for each in programs):
+            return False
+        if not (alone := len(programs) == len(suite.objectives) == 1):
+            log.info("With several objectives or shared programs, all files get the same order")
+        return alone
 
     def _report(self, result: Result) -> None:
         self._results.append(result)

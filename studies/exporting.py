@@ -3,25 +3,57 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ..evaluator.errors import suggestion
+from ..evaluator.program import user_path
 from .analysis.runs import trial_frame
 from .analysis.tables import csv_text
 from .mistakes import SettingError
+from .projects.delivering import RECIPE, SCRIPTS, delivered_text
+from .projects.recipes import Delivery
+from .provenance import stored_llvm
 from .storage import Storage
 from .thesis.csv_writing import orders_of, results_csv
 from .thesis.engine import engine_text
 
+_ENDINGS = {"recipe.json": RECIPE, ".json": "json", ".sh": "sh", ".mk": "make", ".cmake": "cmake"}
 
-def export_text(name: str, form: str, location: str) -> str:
-    if (writer := _WRITERS.get(form.lower())) is None:
-        problem = f"takes {', '.join(_WRITERS)}, not '{form}'.{suggestion(form, _WRITERS)}"
+
+def export_text(
+    name: str,
+    form: str | None,
+    location: str,
+    output: Path | None = None,
+    program: str | None = None,
+    pick: str | None = None,
+    llvm: str | None = None,
+) -> str:
+    """Of a study, or of a recipe's file. By default, the format follows from `output`."""
+    form = form.lower() if form else _format_for(output)
+    if form not in (known := [*_WRITERS, RECIPE, *SCRIPTS]):
+        problem = f"takes {', '.join(known)}, not '{form}'.{suggestion(form, known)}"
         raise SettingError(["format"], problem)
+    home = user_path(str(output)).parent if output else Path.cwd()
+    is_recipe = name.lower().endswith(".json") and user_path(name).is_file()
+    if is_recipe and form in _WRITERS:
+        raise SettingError(["format"], f"a recipe has no trials: take {', '.join(SCRIPTS)}")
+    if is_recipe:
+        return delivered_text(Delivery.read(user_path(name)), form, home, llvm)
     with closing(Storage(location)) as storage:
-        return writer(storage, name)
+        if form in _WRITERS:
+            return _WRITERS[form](storage, name)
+        delivery = Delivery.of_study(storage, name, program, pick)
+        header = storage.find(name)[0].header
+    return delivered_text(delivery, form, home, llvm or stored_llvm(header))
+
+
+def _format_for(output: Path | None) -> str:
+    name = output.name.lower() if output else ""
+    return next((form for ending, form in _ENDINGS.items() if name.endswith(ending)), "csv")
 
 
 def _csv(storage: Storage, name: str) -> str:

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..evaluator.outcome import Outcome
-from ..evaluator.suite import Proof, Suite
+from ..evaluator.outcome import Objective, Outcome
+from ..evaluator.program import Buildable, Mix, shown_path
+from ..evaluator.proof import Proof
+from ..evaluator.suite import Suite
 from ..graphs import Candidate, Level
 from ..operators import SearchSpace, shrink
-from .results import Build, Part, Point, Trial
+from .results import Build, Gain, Part, Point, Trial
 
 
 class Finalist(NamedTuple):
@@ -26,8 +28,9 @@ def one_for_each_code(trials: Iterable[Trial]) -> list[Trial]:
 
 
 def contenders(suite: Suite, trials: Iterable[Trial]) -> list[Finalist]:
-    """One for each code that is no level's."""
-    standard = {outcome.code for outcome in suite.levels.values()}
+    """One for each code that is no level's. A level's code may still be compiled sooner."""
+    sooner = Objective.COMPILE_TIME in suite.objectives
+    standard = {outcome.code for outcome in suite.levels.values() if not sooner}
     own = (trial for trial in one_for_each_code(trials) if trial.outcome.code not in standard)
     return [Finalist(trial.proposal.candidate, trial.outcome) for trial in own]
 
@@ -62,17 +65,30 @@ def simplest(
     return space.expand(shrink(genome, lambda some: [c == outcome.code for c in codes(some)]))
 
 
-def describe(suite: Suite, build: Candidate | Level, outcome: Outcome) -> Build:
-    level = build if isinstance(build, Level) else None
-    candidate = suite.catalogue.genome(build) if isinstance(build, Level) else build
+def describe(suite: Suite, build: Buildable, outcome: Outcome) -> Build:
+    build, files, rest = suite.whole(build), {}, None
+    if isinstance(build, Mix):
+        folder, rest = suite.evaluators[suite.name].program.folder, build.rest
+        files = {shown_path(source, folder): each for source, each in build.orders.items()}
+    first = next(iter(files.values())) if isinstance(build, Mix) else build
+    level = first if isinstance(first, Level) else None
+    candidate = suite.catalogue.genome(first) if isinstance(first, Level) else first
     pipeline, replay = suite.catalogue.render(candidate.order), suite.replay(build)
     parts = {program: Part(part.metrics, part.code) for program, part in outcome.parts.items()}
-    return Build(candidate, pipeline, replay, outcome.metrics, outcome.code, level, parts)
+    found = outcome.metrics, outcome.code, level, parts, files, rest
+    return Build(candidate, pipeline, replay, *found)
 
 
-def proven(suite: Suite, build: Candidate | Level, proof: Proof) -> Point:
+def proven(suite: Suite, build: Buildable, proof: Proof) -> Point:
     described, parts = describe(suite, build, proof.outcome), {}
     for program, part in described.parts.items():
         own = proof.parts[program].confirmations[suite.objectives[0]]
         parts[program] = replace(part, speedup=own.speedup, interval=own.interval)
-    return Point(replace(described, parts=parts), proof.confirmations)
+    return Point(replace(described, parts=parts, held_out=gains_of(proof)), proof.confirmations)
+
+
+def gains_of(proof: Proof) -> dict[str, Gain | None]:
+    return {
+        name: Gain(each.speedup, each.interval) if each else None
+        for name, each in proof.held_out.items()
+    }

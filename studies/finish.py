@@ -1,10 +1,12 @@
 """From the trials of a search to a result that can be trusted: choose, shrink, confirm."""
 
-import logging
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from math import inf
 
-from ..evaluator.outcome import Failure, Objective
+from ..evaluator.outcome import Failure, Objective, Status
+from ..evaluator.program import Buildable, Mix
 from ..evaluator.running.confirm import LEAST_GAIN
 from ..evaluator.suite import Suite
 from ..graphs import Candidate
@@ -12,8 +14,6 @@ from ..operators import SearchSpace
 from .finalists import Finalist, contenders, describe, proven, simplest, timed_again
 from .front import confirmed_front
 from .results import Contribution, Point, Result, Tally, Trial, Unconfirmed
-
-log = logging.getLogger(__name__)
 
 _RERACED = 5
 _FINALISTS = 2
@@ -28,23 +28,43 @@ def finish(
     tally: Tally,
     stage: Callable[[str], None],
 ) -> Result:
-    objective, front, winner = suite.objectives[0], [], None
-    shrinking = max(_LEAST_SHRINKING_SECONDS, tally.seconds / 2)
+    if len(suite.objectives) == 1:
+        return concluded(suite, improvement(suite, space, trials, tally, stage), tally, stage)
     stage("choosing finalists")
-    if len(suite.objectives) > 1:
-        front = confirmed_front(suite, space, trials, time.monotonic() + 2 * shrinking, stage)
-        best = front[-1 if objective is Objective.SIZE else 0]
-        winner = None if best.build.level else best
-    elif finalists := _finalists(suite, space, trials):
-        winner = _winner(suite, space, finalists, time.monotonic() + shrinking, stage)
-    suite.check_unchanged()
-    level, confirmation = suite.best(), winner and winner.confirmations[objective]
-    if winner and confirmation and confirmation.improved:
-        build = winner.build
-    else:
-        build = describe(suite, level, suite.levels[level])
-    found = suite.name, suite.objectives, level, suite.levels
-    return Result(*found, build, confirmation or None, tally, front)
+    front = confirmed_front(suite, space, trials, time.monotonic() + 2 * _shrinking(tally), stage)
+    best = front[-1 if suite.objectives[0] is Objective.SIZE else 0]
+    return replace(_result(suite, None if best.build.level else best, tally), front=front)
+
+
+def improvement(
+    suite: Suite,
+    space: SearchSpace,
+    trials: Sequence[Trial],
+    tally: Tally,
+    stage: Callable[[str], None],
+    incumbent: Mix | None = None,
+) -> Candidate | None:
+    """The simplest order that seems to beat the best level, and the `incumbent`."""
+    stage("choosing finalists")
+    if not (finalists := _finalists(suite, space, trials, incumbent)):
+        return None
+    stage("shrinking")
+    return simplest(suite, space, finalists, time.monotonic() + _shrinking(tally))
+
+
+def concluded(
+    suite: Suite, build: Buildable | None, tally: Tally, stage: Callable[[str], None]
+) -> Result:
+    """One verdict only: a second try after a "no" would double the false "yes"."""
+    if build is None:
+        return _result(suite, None, tally)
+    stage("confirming")
+    try:
+        winner = proven(suite, build, suite.prove(build))
+    except Failure as failure:
+        cause = "" if failure.status is Status.SKIPPED else f"{failure.status}: "
+        return replace(_result(suite, None, tally), refusal=f"{cause}{failure}")
+    return _result(suite, winner, tally)
 
 
 def contributions(suite: Suite, winner: Candidate) -> list[Contribution]:
@@ -82,31 +102,36 @@ def _ahead(suite: Suite, pool: Sequence[Finalist], by: float = 1.0) -> list[Fina
     return sorted(ahead, key=lambda each: each.outcome.metrics[objective])
 
 
-def _finalists(suite: Suite, space: SearchSpace, trials: Sequence[Trial]) -> list[Finalist]:
+def _finalists(
+    suite: Suite, space: SearchSpace, trials: Sequence[Trial], incumbent: Mix | None
+) -> list[Finalist]:
     """The best, and any that ties with it."""
     objective = suite.objectives[0]
-    leaders = _ahead(suite, contenders(suite, trials))[:_RERACED]
-    exact = objective is Objective.SIZE
-    if leaders and not exact:
-        leaders = _ahead(suite, timed_again(suite, space, leaders), LEAST_GAIN)
+    margin = 1.0 if objective is Objective.SIZE else LEAST_GAIN
+    leaders, bar = _ahead(suite, contenders(suite, trials))[:_RERACED], inf
+    if leaders and incumbent and incumbent.orders:
+        builds = [space.expand(each.genome) for each in leaders]
+        own, *outcomes = suite.side_by_side([incumbent, *builds])
+        bar = own.metrics[objective] / margin if own.ok else inf
+        pairs = zip(leaders, outcomes, strict=True)
+        leaders = [each._replace(outcome=outcome) for each, outcome in pairs if outcome.ok]
+    elif leaders and not suite.exact:
+        leaders = timed_again(suite, space, leaders)
+    leaders = [e for e in _ahead(suite, leaders, margin) if e.outcome.metrics[objective] < bar]
     values = [each.outcome.metrics[objective] for each in leaders]
-    tied = sum(value <= values[0] * (1 if exact else LEAST_GAIN) for value in values)
-    return leaders[: min(tied, _FINALISTS)]
+    return leaders[: min(sum(value <= values[0] * margin for value in values), _FINALISTS)]
 
 
-def _winner(
-    suite: Suite,
-    space: SearchSpace,
-    finalists: Sequence[Finalist],
-    deadline: float,
-    stage: Callable[[str], None],
-) -> Point | None:
-    """One verdict only: a second try after a "no" would double the false "yes"."""
-    stage("shrinking")
-    candidate = simplest(suite, space, finalists, deadline)
-    stage("confirming")
-    try:
-        return proven(suite, candidate, suite.prove(candidate))
-    except Failure as failure:
-        log.warning("The winner failed when rebuilt (%s): %s", failure.status, failure)
-        return None
+def _shrinking(tally: Tally) -> float:
+    return max(_LEAST_SHRINKING_SECONDS, tally.seconds / 2)
+
+
+def _result(suite: Suite, winner: Point | None, tally: Tally) -> Result:
+    suite.check_unchanged()
+    level, confirmation = suite.best(), winner and winner.confirmations[suite.objectives[0]]
+    if winner and confirmation and confirmation.improved:
+        build = winner.build
+    else:
+        build = describe(suite, level, suite.levels[level])
+    found = suite.name, suite.objectives, level, suite.levels
+    return Result(*found, build, confirmation or None, tally)

@@ -17,6 +17,7 @@ from .storage import Storage
 _RESULT = ["program", "objective", "baseline", "verdict", "speedup", "low", "high"]
 _TALLY = ["trials", "binaries", "seconds", "stopped"]
 _POINT = ["program", "point", "level", "time_speedup", "low", "high", "size_speedup"]
+_DELIVERY = ["pipeline", "replay", "parts", "files", "held_out", "emulated"]
 
 
 class Study:
@@ -44,7 +45,7 @@ class Study:
         ]
         return pd.DataFrame(
             rows,
-            columns=[*_RESULT, *self._build, *_TALLY, "pipeline", "replay", "parts", "emulated"],
+            columns=[*_RESULT, *self._build, *_TALLY, *_DELIVERY],
         )
 
     @cached_property

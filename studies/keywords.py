@@ -31,13 +31,25 @@ class MeasuringKeywords(PlacingKeywords, total=False):
     dataset: str
     cflags: Words
     ldflags: Words
+    scope: str | None
+    run: Words | None
     args: Words
     stdin: str | Path | None
+    environment: Mapping[str, str]
+    working_folder: str | Path | None
+    inputs: str | Path | Sequence[str | Path]
+    outputs: str | Path | Sequence[str | Path]
     exit_status: int
+    tolerance: float
+    absolute_tolerance: float
+    ignore: Words
+    check: Words | None
+    printed: Mapping[str, str]
     strip_optnone: bool
     printed_metrics: bool
     folder: str | Path
     objective: Words
+    constraint: Words
     llvm: str | int | Path | None
     compile_timeout: Time | None
     compile_memory: int | None

@@ -24,7 +24,10 @@ _HOLD_SECONDS = 0.25
 
 
 class Search:
-    """It carries on from the entry's trials. `trials` has all that are stored, at any moment."""
+    """It carries on from the entry's trials. `trials` has all that are stored, at any moment.
+
+    The search of one `file` comes after the `earlier` trials, and counts none of them.
+    """
 
     def __init__(
         self,
@@ -34,18 +37,23 @@ class Search:
         storage: Storage,
         entry: Entry,
         watcher: Watcher,
+        earlier: Sequence[Trial] = (),
+        file: str | None = None,
     ) -> None:
         self.suite = suite
         self.space = space
-        self.trials = storage.trials(entry)
+        self.trials = storage.trials(entry)[len(earlier) :]
+        self._file = file
+        self._start = earlier[-1].elapsed if earlier else 0.0
+        suite.remember([trial.outcome for trial in earlier])
         self._unstored: list[Trial] = []
         self._settings = settings
         self._storage = storage
         self._entry = entry
         self._watcher = watcher
         self._best = 1.0
-        self._first_budget = Budget.read(entry.header["strategy"]["budget"])
         budget = settings.budget
+        self._first_budget = budget if file else Budget.read(entry.header["strategy"]["budget"])
         self._spending = Spending(budget if budget.given else Budget(trials=self._listed))
 
     def run(self, strategy: Strategy) -> Tally:
@@ -70,7 +78,7 @@ class Search:
         batches = [list(map(self._count, trials)) for _, trials in grouped]
         schedule = Schedule(strategy, self._settings.batch, self._settings.outstanding or 0)
         schedule.catch_up(batches)
-        self._spending.set_clock(self._elapsed)
+        self._spending.set_clock(self._elapsed - self._start)
         return schedule
 
     def _start_more(self, schedule: Schedule, started: dict[Batch, Iterator[Trial]]) -> None:
@@ -95,7 +103,8 @@ class Search:
             outcomes = begun or evaluate()
             for proposal, candidate in pairs:
                 outcome = self.suite.profile(candidate) if proposal.profile else next(outcomes)
-                yield Trial(proposal, candidate, outcome, batch, self._spending.elapsed)
+                elapsed = self._start + self._spending.elapsed
+                yield Trial(proposal, candidate, outcome, batch, elapsed, self._file)
 
         return trials()
 
@@ -106,7 +115,7 @@ class Search:
 
     @property
     def _elapsed(self) -> float:
-        return self.trials[-1].elapsed if self.trials else 0.0
+        return self.trials[-1].elapsed if self.trials else self._start
 
     def _check(self, proposals: Sequence[Proposal]) -> None:
         """A plug-in may be at fault."""
@@ -145,7 +154,9 @@ class Search:
             values = tuple(outcome.metrics[o] / best for o, best in self._entry.baselines.items())
             self._best = min(self._best, values[0])
         self._spending.add(values, outcome.new_binary)
-        used = (trial.elapsed, first.time), (self._spending.binaries, first.binaries)
+        if outcome.excess:  # worse than the baseline, and the more so the further over the limit
+            values = (1 + outcome.excess,) * len(self._entry.baselines)
+        used = (trial.elapsed - self._start, first.time), (self._spending.binaries, first.binaries)
         spent = max((part / whole for part, whole in used if whole), default=None)
         return Feedback(trial.proposal, values, outcome.code, spent, outcome.features)
 

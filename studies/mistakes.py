@@ -10,6 +10,8 @@ from pydantic import BaseModel, ValidationError
 from ..evaluator.errors import InputError, suggestion
 from .urls import masked
 
+_FLAGS = {"strategy_settings": "set", "boards": "board", "labels": "label", "inputs": "input"}
+_FLAGS |= {"outputs": "output-file", "environment": "env"}
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
@@ -52,6 +54,10 @@ def validated(model: type[_Model], given: Mapping[str, Any], *within: str) -> _M
     except ValidationError as error:
         first = error.errors()[0]
         raise SettingError((*within, *map(str, first["loc"][:1])), _explained(first)) from None
+
+
+def flag_for(setting: str) -> str:
+    return f"--{_FLAGS.get(setting, setting.replace('_', '-'))}"
 
 
 def plain_key(key: str) -> str:

@@ -16,7 +16,7 @@ from .benches import board_facts
 from .learning.model_files import unpacked
 from .learning.using import model_for, with_genes_of
 from .mistakes import about
-from .programs import Resolved, recall, resolve
+from .programs import Resolved, check_metrics, recall, resolve
 from .provenance import (
     changed_boards,
     changed_files,
@@ -53,6 +53,7 @@ class Plan:
 def plan_new(settings: Settings, objects: Objects) -> Plan:
     strategy = Choice.of(settings, objects)
     programs = resolve(Inputs.of(settings))
+    check_metrics(settings, programs)
     with about("llvm"):
         toolchain = find_toolchain(settings.llvm)
     if settings.boards and not settings.outstanding:

@@ -20,7 +20,7 @@ from .settings import Settings
 
 
 def file_hashes(program: Program) -> list[str]:
-    """Of its sources, and then its standard input. Headers show in the code that they give."""
+    """Of its sources, project files and listed inputs. Headers show in the code that they give."""
     hashes = []
     for path in _files(program):
         with path.open("rb") as file:
@@ -66,9 +66,15 @@ def stored_llvm(header: Mapping[str, Any]) -> str:
 
 def changed_files(header: Mapping[str, Any], program: Program) -> Iterator[str]:
     stored = header["members"][program.name]["files"]
-    for path, now, before in zip(_files(program), file_hashes(program), stored, strict=True):
+    if len(stored) != len(files := _files(program)):
+        yield f"{program.name} had {len(stored)} sources and inputs, and now has {len(files)}"
+        return
+    for path, now, before in zip(files, file_hashes(program), stored, strict=True):
         if now != before:
-            kind = "source" if path in program.sources else "input"
+            kinds = dict.fromkeys(program.described_by, "file") | dict.fromkeys(
+                program.sources, "source"
+            )
+            kind = kinds.get(path, "input")
             yield f"the {kind} {os.path.relpath(path)} has changed"
 
 
@@ -101,4 +107,10 @@ def changed_boards(header: Mapping[str, Any], now: Mapping[str, Any] | None) -> 
 
 
 def _files(program: Program) -> list[Path]:
-    return [*program.sources, *filter(None, [program.stdin])]
+    listed = (path for each in program.workloads for path in (each.stdin, *each.inputs) if path)
+    inputs = (
+        inner for path in listed for inner in [path, *sorted(path.rglob("*"))] if inner.is_file()
+    )
+    written = {path for each in program.workloads for path in each.outputs}
+    kept = (path for path in inputs if path not in {*written, program.place})
+    return [*program.sources, *program.described_by, *dict.fromkeys(kept)]

@@ -4,6 +4,7 @@ import logging
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +13,19 @@ from ..evaluator.errors import InputError, suggestion
 from ..evaluator.evaluator import Evaluator
 from ..evaluator.llvm.recipe import shell
 from ..evaluator.llvm.toolchain import Toolchain, find_toolchain
-from ..evaluator.outcome import Failure, Objective, Outcome
-from ..evaluator.program import Program
+from ..evaluator.outcome import Failure, Objective
+from ..evaluator.program import Buildable, Program
 from ..evaluator.workbench import Workbench
-from ..graphs import Candidate, Level
+from ..graphs import Level
 from .benches import stored_toolchain
 from .files import check_output, write_whole
 from .mistakes import SettingError
 from .programs import recall
+from .projects.turns import Turns
 from .provenance import changed_files, changed_toolchain, stored_llvm
-from .results import Result, Verdict, levels_from_json
+from .results import Result, Verdict, levels_from_json, source_of
 from .storage import Entry, Storage
+from .storage.records import TURNS
 
 log = logging.getLogger(__name__)
 
@@ -67,11 +70,11 @@ def rebuild(
     llvm: str | None = None,
 ) -> Rebuilt:
     """Write the winner to `output`, provided that it is the very code that was measured."""
-    program, entry = _entry(storage.find(name), name, program)
+    program, entry = chosen_entry(storage.find(name), name, program, "built")
     header, result = entry.header, entry.result
-    point = None if pick is None else _picked(result, pick)
-    build, code = _delivered(storage, entry, program, point)
+    point = None if pick is None else picked(result, pick)
     resolved = recall(program, header["members"][program], entry.settings.folder)
+    build, code = _delivered(storage, entry, resolved.program, point)
     _check_output(output)
     host, limits = find_toolchain(llvm or stored_llvm(header)), entry.settings.limits
     toolchain = stored_toolchain(host, header["board"], entry.settings) if header["board"] else host
@@ -98,8 +101,10 @@ def rebuild(
         )
 
 
-def _entry(entries: Sequence[Entry], name: str, program: str | None) -> tuple[str, Entry]:
-    entries[0].check_own("built")
+def chosen_entry(
+    entries: Sequence[Entry], name: str, program: str | None, done: str
+) -> tuple[str, Entry]:
+    entries[0].check_own(done)
     by_program = {each: entry for entry in entries for each in entry.header["references"]}
     if program is None and len(entries[0].header["members"]) == 1:
         program = entries[0].program
@@ -109,7 +114,7 @@ def _entry(entries: Sequence[Entry], name: str, program: str | None) -> tuple[st
     return program, by_program[program]
 
 
-def _picked(result: Result | None, pick: str) -> int:
+def picked(result: Result | None, pick: str) -> int:
     if not (result and result.front):
         raise SettingError(["pick"], "only a finished study of several objectives has a front")
     last = len(result.front)
@@ -121,20 +126,26 @@ def _picked(result: Result | None, pick: str) -> int:
 
 
 def _delivered(
-    storage: Storage, entry: Entry, program: str, point: int | None
-) -> tuple[Candidate | Level, str | None]:
+    storage: Storage, entry: Entry, program: Program, point: int | None
+) -> tuple[Buildable, str | None]:
     """What to build, and the identity of the code that it must give."""
     if result := entry.result:
         build = result.front[point - 1].build if point else result.build
-        return build.level or build.candidate, build.parts.get(program, build).code
+        return build.of(program), build.parts.get(program.name, build).code
     log.warning("The study did not finish, so this is its best trial, which is unconfirmed")
     objective, level = entry.settings.objectives[0], Level(entry.header["baseline"])
-    tried: list[tuple[Candidate | Level, Outcome]] = [
-        (trial.candidate, trial.outcome) for trial in storage.trials(entry) if trial.outcome.ok
-    ]
-    tried.insert(0, (level, levels_from_json(entry.header["baselines"])[level]))
-    best, outcome = min(tried, key=lambda pair: pair[1].metrics[objective])
-    return best, outcome.parts.get(program, outcome).code
+    standard, trials = levels_from_json(entry.header["baselines"])[level], storage.trials(entry)
+    values = {
+        n: each.outcome.metrics[objective] for n, each in enumerate(trials) if each.outcome.ok
+    }
+    if min(values.values(), default=inf) >= standard.metrics[objective]:
+        return level, standard.parts.get(program.name, standard).code
+    best = trials[number := min(values, key=lambda each: values[each])]
+    code = best.outcome.parts.get(program.name, best.outcome).code
+    if not best.file:
+        return best.candidate, code
+    others = Turns.from_json(entry.attributes[TURNS]).mix(program, number)
+    return others.with_order(source_of(program, best.file), best.candidate), code
 
 
 def _change(header: Mapping[str, Any], program: Program, toolchain: Toolchain) -> str:

@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from statistics import geometric_mean, median
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+from ..evaluator.errors import InputError, suggestion
 from ..evaluator.outcome import Objective, Outcome, sampled
+from ..evaluator.program import Buildable, Mix, Program, shown_path
 from ..evaluator.running.confirm import CONFIDENCE, Confirmation
 from ..graphs import Candidate, Level
 from ..search import Proposal
@@ -31,13 +34,22 @@ class Stop(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """`candidate` is the proposal's, with any genes spelt out. `elapsed` is search time so far."""
+    """`candidate` is the proposal's, with any genes spelt out. `elapsed` is search time so far.
+
+    With a `file`, only that one got the order.
+    """
 
     proposal: Proposal
     candidate: Candidate
     outcome: Outcome
     batch: int
     elapsed: float
+    file: str | None = None
+
+
+class Gain(NamedTuple):
+    speedup: float
+    interval: tuple[float, float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +64,11 @@ class Part:
 
 @dataclass(frozen=True, slots=True)
 class Build:
-    """A build that a study delivers: a candidate, or the genome of the `level` that it is."""
+    """A build that a study delivers: a candidate, or the genome of the `level` that it is.
+
+    With `files`, each of those has its own order, the first being `candidate`, and the others are
+    built at `rest`. `held_out` has the gain in time on each such workload that was timed.
+    """
 
     candidate: Candidate
     pipeline: str
@@ -61,6 +77,12 @@ class Build:
     code: str | None
     level: Level | None = None
     parts: Mapping[str, Part] = field(default_factory=dict)
+    files: Mapping[str, Candidate] = field(default_factory=dict)
+    rest: Level | None = None
+    held_out: Mapping[str, Gain | None] = field(default_factory=dict)
+
+    def of(self, program: Program) -> Buildable:
+        return mix_of(program, self.files, self.rest) if self.rest else self.level or self.candidate
 
     def to_json(self) -> dict[str, Any]:
         return self.candidate.to_json() | {
@@ -70,6 +92,9 @@ class Build:
             "code": self.code,
             "level": self.level and str(self.level),
             "parts": {program: asdict(part) for program, part in self.parts.items()},
+            "files": {file: each.to_json() for file, each in self.files.items()},
+            "rest": self.rest and str(self.rest),
+            "held_out": gains_json(self.held_out),
         }
 
     @classmethod
@@ -79,6 +104,12 @@ class Build:
             *(data["pipeline"], data["replay"], data["metrics"], data["code"]),
             level=data["level"] and Level(data["level"]),
             parts={program: Part(**part) for program, part in data["parts"].items()},
+            files={file: Candidate.from_json(each) for file, each in data["files"].items()},
+            rest=data["rest"] and Level(data["rest"]),
+            held_out={
+                name: gain and Gain(gain["speedup"], tuple(gain["interval"]))
+                for name, gain in data["held_out"].items()
+            },
         )
 
 
@@ -148,7 +179,8 @@ class Result:
     """`build` is the winner if `confirmation` says that it is better, and else the baseline.
 
     All that is about the first of `objectives`. With several, `front` runs from fast to small.
-    `board` describes the boards that it was measured on.
+    `board` describes the boards that it was measured on. `refusal` says why a finalist that
+    seemed better was not delivered. `shares` is the profile, if files were tuned one by one.
     """
 
     program: str
@@ -161,6 +193,8 @@ class Result:
     front: Sequence[Point] = ()
     board: Mapping[str, Any] | None = None
     contributions: Sequence[Contribution] = ()
+    refusal: str | None = None
+    shares: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def objective(self) -> Objective:
@@ -202,6 +236,8 @@ class Result:
             "confirmation": asdict(self.confirmation) if self.confirmation else None,
             "front": [point.to_json() for point in self.front],
             "contributions": [asdict(each) for each in self.contributions],
+            "refusal": self.refusal,
+            "shares": dict(self.shares),
             "board": self.board,
             "emulated": self.emulated,
         }
@@ -219,6 +255,8 @@ class Result:
             [Point.from_json(point) for point in data["front"]],
             data["board"],
             [Contribution(**each) for each in data["contributions"]],
+            data["refusal"],
+            data["shares"],
         )
 
 
@@ -271,6 +309,22 @@ class StudyResult:
             "best_so_far": self.best_so_far.to_json() if self.best_so_far else None,
             "results": [result.to_json() for result in self.results],
         }
+
+
+def source_of(program: Program, file: str) -> Path:
+    """The source that is stored under this name."""
+    sources = {shown_path(source, program.folder): source for source in program.tunable}
+    if file not in sources:
+        raise InputError(f"{file} is not a source of {program.name}.{suggestion(file, sources)}")
+    return sources[file]
+
+
+def mix_of(program: Program, orders: Mapping[str, Candidate], rest: Level) -> Mix:
+    return Mix({source_of(program, file): each for file, each in orders.items()}, rest)
+
+
+def gains_json(gains: Mapping[str, Gain | None]) -> dict[str, Any]:
+    return {name: gain and gain._asdict() for name, gain in gains.items()}
 
 
 def is_emulated(board: Mapping[str, Any] | None) -> bool:

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
+from ..evaluator.constraints import Constraint
 from ..evaluator.errors import suggestion
 from ..evaluator.llvm.parse import MOST_PHASES
-from ..evaluator.outcome import COUNTERS, Objective
-from ..evaluator.program import Limits
+from ..evaluator.outcome import COUNTERS, METRICS, PRINTED_NAME, Objective
+from ..evaluator.program import Limits, Scope
 from ..evaluator.running.method import Method
 from ..graphs import OPTIMISING_LEVELS, Level
 from ..polybench import Dataset
@@ -23,13 +24,30 @@ DEFAULT_STORAGE = "phasewright.db"
 DEFAULT_REPORT = "report.html"
 DEFAULT_MODEL = "model.json"
 LABELS = ("toolchain", "target", "dataset_size", "suite")  # in the thesis's results CSV
+# A printed number becomes a column beside these.
+RESERVED = (
+    *(*METRICS, "program", "number", "batch", "elapsed", "status", "speedup", "length", "phases"),
+    *(
+        "frontend",
+        "codegen",
+        "options",
+        "code",
+        "duplicate",
+        "message",
+        "note",
+        "board",
+        "emulated",
+    ),
+    *("file", "study", "strategy", "seed", "level", "verdict", "low", "high"),
+)
 _MOST_MEGABYTES = 2**30
 
 _Text = Annotated[str, BeforeValidator(spelling.text)]
-_Texts = Annotated[tuple[str, ...], BeforeValidator(spelling.several)]
-_Words = Annotated[tuple[str, ...], BeforeValidator(spelling.shell_words)]
-_Names = Annotated[tuple[str, ...], BeforeValidator(spelling.names)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(spelling.several)]
+Words = Annotated[tuple[str, ...], BeforeValidator(spelling.shell_words)]
+Names = Annotated[tuple[str, ...], BeforeValidator(spelling.names)]
 _Seconds = Annotated[float, BeforeValidator(spelling.seconds)]
+_Pattern = Annotated[str, AfterValidator(spelling.pattern)]
 _Count = Annotated[int, Field(ge=1)]
 _LIMITS = Limits()
 
@@ -51,16 +69,51 @@ class _Part(BaseModel):
         return self.model_dump(mode="json")
 
 
-class Inputs(_Part):
+class Running(_Part):
+    """How to run a program, and how to tell whether it ran right."""
+
+    run: Annotated[str, BeforeValidator(spelling.command)] | None = None
+    args: Words = ()
+    stdin: _Text | None = None
+    environment: dict[str, str] = Field(default_factory=dict)
+    working_folder: _Text | None = None
+    inputs: Texts = ()
+    outputs: Texts = ()
+    exit_status: Annotated[int, Field(ge=0, le=255)] = 0
+    tolerance: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    absolute_tolerance: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0
+    ignore: Annotated[tuple[_Pattern, ...], BeforeValidator(spelling.several)] = ()
+    check: Annotated[str, BeforeValidator(spelling.command)] | None = None
+
+    @field_validator("environment", mode="before")
+    @classmethod
+    def _environment(cls, value: Any) -> dict[str, Any]:
+        return spelling.assignments(value, "LC_ALL=C")
+
+
+class Describing(Running):
+    """What flags and a project file can both say of a program."""
+
+    cflags: Words = ()
+    ldflags: Words = ()
+    scope: Annotated[Scope, BeforeValidator(spelling.lower)] | None = None
+    printed: dict[str, _Pattern] = Field(default_factory=dict)
+
+    @field_validator("printed", mode="before")
+    @classmethod
+    def _printed(cls, value: Any) -> dict[str, Any]:
+        patterns = {k.lower(): v for k, v in spelling.assignments(value, "energy=Joules:").items()}
+        for name in patterns:
+            if name in RESERVED or not re.fullmatch(PRINTED_NAME, name):
+                raise ValueError(f"cannot call a number '{name}': choose a plain word of your own")
+        return patterns
+
+
+class Inputs(Describing):
     """`programs` are kernel names and paths, as on the command line. Paths start at `folder`."""
 
-    programs: Annotated[_Texts, Field(min_length=1)]
+    programs: Annotated[Texts, Field(min_length=1)]
     dataset: Annotated[Dataset, BeforeValidator(spelling.lower)] = Dataset.SMALL
-    cflags: _Words = ()
-    ldflags: _Words = ()
-    args: _Words = ()
-    stdin: _Text | None = None
-    exit_status: Annotated[int, Field(ge=0, le=255)] = 0
     strip_optnone: bool = False
     printed_metrics: bool = False
     folder: _Text = Field(default_factory=lambda: str(Path.cwd()))
@@ -87,7 +140,7 @@ class Budget(_Part):
 class Placing(_Part):
     """Where binaries run, if not on this machine. A resumed study may change these."""
 
-    boards: _Names = ()
+    boards: Names = ()
     ssh_config: _Text | None = None
     sysroot: _Text | None = None
     ray: _Text | None = None
@@ -98,6 +151,7 @@ class Measuring(Inputs, Placing):
     """What it takes to evaluate an order. Caps are seconds and megabytes."""
 
     objective: tuple[Objective, ...] = ()
+    constraint: Texts = ()
     llvm: _Text | None = None
     compile_timeout: _Seconds | None = None
     compile_memory: Annotated[int, Field(ge=400, le=_MOST_MEGABYTES)] | None = None
@@ -121,6 +175,17 @@ class Measuring(Inputs, Placing):
         return self.objective or (Objective.CYCLES if self.printed_metrics else Objective.TIME,)
 
     @property
+    def constraints(self) -> list[Constraint]:
+        return [Constraint.parse(text) for text in self.constraint]
+
+    @field_validator("constraint")
+    @classmethod
+    def _constraint(cls, texts: tuple[str, ...]) -> tuple[str, ...]:
+        for text in texts:
+            Constraint.parse(text)
+        return texts
+
+    @property
     def limits(self) -> Limits:
         compiling = self.compile_timeout, self.compile_memory
         return Limits(*compiling, self.run_timeout, self.run_memory, self.output_limit)
@@ -138,7 +203,7 @@ class Measuring(Inputs, Placing):
     @classmethod
     def _one_sampled(cls, objectives: tuple[Objective, ...]) -> tuple[Objective, ...]:
         if len(set(objectives) - {Objective.SIZE}) > 1:
-            raise ValueError("only size can go with another objective; counters records others")
+            raise ValueError("only size can go with another objective; a constraint limits others")
         return objectives
 
     @field_validator("objective", mode="before")
@@ -172,17 +237,17 @@ class Settings(Measuring, Budget):
     start: tuple[Level, ...] = OPTIMISING_LEVELS
     try_starts: bool = False
     orders: _Text | None = None
-    phases: Annotated[_Names, BeforeValidator(spelling.not_blank)] = ()
-    include: _Names = ()
-    exclude: _Names = ()
-    genes: dict[str, _Names] = Field(default_factory=dict)
+    phases: Annotated[Names, BeforeValidator(spelling.not_blank)] = ()
+    include: Names = ()
+    exclude: Names = ()
+    genes: dict[str, Names] = Field(default_factory=dict)
     prelude: tuple[str, ...] | None = None
     min_length: Annotated[int, Field(ge=0, le=MOST_PHASES)] = 0
     max_length: Annotated[int, Field(ge=1, le=MOST_PHASES)] | None = None
     max_distinct: _Count | None = None
     max_repeats: _Count | None = None
     avoid: Annotated[tuple[tuple[str, str], ...], BeforeValidator(spelling.pairs)] = ()
-    needs: dict[str, _Names] = Field(default_factory=dict)
+    needs: dict[str, Names] = Field(default_factory=dict)
 
     name: str | None = Field(None, exclude=True)
     storage: _Text = Field(DEFAULT_STORAGE, exclude=True, repr=False)
@@ -254,7 +319,7 @@ class Settings(Measuring, Budget):
 class Order(_Part):
     """An order as the user typed it. Settings left out come from a level in it, or the defaults."""
 
-    passes: _Texts
+    passes: Texts
     frontend: (
         Annotated[Level, BeforeValidator(lambda v: str(v).lstrip("-").capitalize())] | None
     ) = None

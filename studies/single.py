@@ -1,9 +1,10 @@
 """Evaluate one given order, outside any study."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from ..evaluator.errors import InputError
 from ..evaluator.evaluator import Evaluator
@@ -11,10 +12,14 @@ from ..evaluator.llvm.catalogue import Catalogue, load_catalogue
 from ..evaluator.llvm.parse import parse_candidate
 from ..evaluator.llvm.toolchain import find_toolchain
 from ..evaluator.outcome import Objective, Outcome, sampled
+from ..evaluator.program import Buildable
+from ..evaluator.suite import Suite
 from ..graphs import Candidate, Level
 from .benches import bench_for, board_facts
-from .programs import combine, resolve
-from .results import Build, is_emulated, levels_json
+from .finalists import describe
+from .mistakes import about
+from .programs import check_metrics, combine, resolve
+from .results import Build, is_emulated, levels_json, mix_of
 from .settings import Inputs, Measuring, Order
 
 
@@ -40,17 +45,22 @@ class Evaluation:
         }
 
 
-def evaluate_order(settings: Measuring, order: Order) -> Evaluation:
-    with _prepared(settings, order) as (evaluator, candidate):
-        bench, catalogue = evaluator.bench, evaluator.builder.recipe.catalogue
-        [outcome] = evaluator.evaluate([candidate])
+def evaluate_order(settings: Measuring, order: Order, file: str | None = None) -> Evaluation:
+    """With a `file`, the others are built at the best level."""
+    with prepared(settings, order) as (evaluator, candidate):
+        bench, program, whole = evaluator.bench, evaluator.program, cast(Buildable, candidate)
+        if file:
+            with about("file"):
+                whole = mix_of(
+                    program, {os.path.normpath(file): candidate}, evaluator.baselines.best
+                )
+        [outcome] = evaluator.evaluate([whole])
         if outcome.ok and sampled(settings.objectives):
-            [again] = evaluator.remeasure([candidate])
+            [again] = evaluator.remeasure([whole])
             outcome = (
                 replace(again, metrics={**outcome.metrics, **again.metrics}) if again.ok else again
             )
-        pipeline, replay = catalogue.render(candidate.order), evaluator.replay(candidate)
-    build = Build(candidate, pipeline, replay, outcome.metrics, outcome.code)
+        build = describe(Suite(program.name, [evaluator]), whole, outcome)
     baselines = evaluator.baselines
     return Evaluation(
         evaluator.program.name,
@@ -64,7 +74,7 @@ def evaluate_order(settings: Measuring, order: Order) -> Evaluation:
 
 def features_after(settings: Measuring, order: Order) -> dict[str, float]:
     untimed = settings.model_copy(update={"objective": (Objective.SIZE,)})
-    with _prepared(untimed, order) as (evaluator, candidate):
+    with prepared(untimed, order) as (evaluator, candidate):
         outcome = evaluator.profile(candidate)
     if not outcome.features:
         raise InputError(
@@ -74,23 +84,27 @@ def features_after(settings: Measuring, order: Order) -> dict[str, float]:
 
 
 @contextmanager
-def _prepared(settings: Measuring, order: Order) -> Iterator[tuple[Evaluator, Candidate]]:
+def prepared(
+    settings: Measuring, order: Order | Candidate
+) -> Iterator[tuple[Evaluator, Candidate]]:
     programs = resolve(Inputs.of(settings))
+    check_metrics(settings, programs)
     with bench_for(settings, find_toolchain(settings.llvm)) as bench:
-        candidate = _candidate(order, load_catalogue(bench.toolchain))
+        catalogue = load_catalogue(bench.toolchain)
+        candidate = order if isinstance(order, Candidate) else _candidate(order, catalogue)
+        catalogue.check(candidate)
         programs = combine(programs, bench)
         if len(programs) > 1:
             raise InputError(f"this takes one program, and these are {len(programs)}")
-        yield Evaluator(bench, programs[0].program, settings.objectives, settings.limits), candidate
+        asked = settings.objectives, settings.limits, None, settings.constraints
+        yield Evaluator(bench, programs[0].program, *asked), candidate
 
 
 def _candidate(order: Order, catalogue: Catalogue) -> Candidate:
     candidate = parse_candidate("\n".join(order.passes), catalogue)
-    candidate = replace(
+    return replace(
         candidate,
         frontend=order.frontend or candidate.frontend,
         codegen=candidate.codegen if order.codegen is None else order.codegen,
         options={**candidate.options, **order.option},
     )
-    catalogue.check(candidate)
-    return candidate

@@ -88,3 +88,17 @@ def not_blank(value: Any) -> Any:
     if any(isinstance(each, str) and not each.strip() for each in several(value)):
         raise ValueError("is blank")
     return value
+
+
+def command(value: Any) -> Any:
+    """For a shell. A list is its words."""
+    words = not_blank(value)
+    return shlex.join(map(str, words)) if isinstance(words, list | tuple) and words else words
+
+
+def pattern(value: str) -> str:
+    try:
+        re.compile(not_blank(value))
+    except (re.error, RecursionError, OverflowError) as error:
+        raise ValueError(f"{value!r} is no regular expression: {error}") from None
+    return value

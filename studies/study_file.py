@@ -20,6 +20,7 @@ from .storage import Storage
 from .strategies import Objects, check_settings, load_strategy
 from .sweeps import MOST_STUDIES, Variant, is_nested, is_sweep, spelt_out, takes_several, variants
 from .thesis import config
+from .toml_files import placed, read_toml
 from .urls import is_url
 
 log = logging.getLogger(__name__)
@@ -65,15 +66,11 @@ class _StudyFile:
     def _document(self) -> _Table:
         if self._path.suffix.lower() in config.SUFFIXES:
             return config.read_config(self._text, self._shown)
-        try:
-            return tomllib.loads(self._text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            place = re.search(r" \(at line (\d+).*", str(error))
-            problem = str(error).replace(place[0], "") if place else error
-            line = f":{place[1]}" if place else ""
-            raise InputError(f"{self._shown}{line}: not TOML: {problem}") from None
+        return read_toml(self._text, self._shown)
 
     def _studies(self, document: _Table) -> Iterator[Settings]:
+        if "programs" not in document and document.keys() & {"sources", "compile_commands"}:
+            raise InputError("this is a project file: give it to phasewright tune")
         given, tables = self._split(document)
         given = {k: spelt_out(k, v) for k, v in (self._rooted(given) | self._overrides).items()}
         swept = {key: value for key, value in given.items() if is_sweep(key, value)}
@@ -171,9 +168,7 @@ class _StudyFile:
             problem = error.problem
             if len(key) > 1 and plain_key(key[1]) in _KEYS:
                 problem += f" If this is the study's own setting, move it above [{key[0]}]."
-            line = _line_of(key, self._text)
-            place = f"{self._shown}:{line}" if line else self._shown
-            raise InputError(f"{place}: {'.'.join(key)}: {problem}") from None
+            raise placed(key, problem, self._text, self._shown) from None
         except InputError as error:
             raise InputError(f"{self._shown}: {error}") from None
 
@@ -181,19 +176,3 @@ class _StudyFile:
 def _hint(key: str) -> str:
     owners = [name for name, make in BUILT_IN.items() if key in settings_model(make).model_fields]
     return f" It belongs under [{owners[0]}]." if owners else suggestion(key, _KEYS, 0.5)
-
-
-def _line_of(key: Sequence[str], text: str) -> int | None:
-    """The line that comes nearest to setting `key`. tomllib keeps no places."""
-    wanted, table = [plain_key(part) for part in key], list[str]()
-    found: dict[int, int] = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        heading = re.fullmatch(r"\s*\[\s*([\w.-]+)\s*\]\s*(#.*)?", line)
-        assignment = re.match(r"""\s*([\w."' -]+?)\s*=""", line)
-        if match := heading or assignment:
-            parts = [plain_key(part.strip("\"' ")) for part in match[1].split(".")]
-            table, path = (parts, parts) if heading else (table, table + parts)
-            shared = min(len(path), len(wanted))
-            if path[:shared] == wanted[:shared]:
-                found.setdefault(shared, number)
-    return found[max(found)] if found else None

@@ -16,7 +16,7 @@ from hypothesis import settings
 from phasewright.evaluator.boards.emulation import Emulation
 from phasewright.evaluator.llvm.catalogue import load_catalogue
 from phasewright.evaluator.llvm.toolchain import find_toolchain
-from phasewright.evaluator.program import Program
+from phasewright.evaluator.program import Program, Workload
 from phasewright.evaluator.workbench import Workbench
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
@@ -91,7 +91,8 @@ def program(tmp_path):
         includes = "".join(f"#include <{header}.h>\n" for header in headers)
         source = tmp_path / f"{name}.c"
         source.write_text(f"{includes}{top}\nint main(int argc, char **argv) {{ {body} }}\n")
-        return Program(name, (source,), folder=tmp_path, **more)
+        running = {key: more.pop(key) for key in list(more) if key in Workload.__slots__}
+        return Program(name, (source,), folder=tmp_path, workloads=(Workload(**running),), **more)
 
     return write
 

@@ -1,6 +1,6 @@
 """A board as a target. Its actor is sent the files that a run needs, and holds no other state."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -50,7 +50,7 @@ class Board:
         def there(path: Path) -> Path:
             if path not in sent:
                 sent[path] = name = f"file-{next(self._numbers)}"
-                files[name] = path.read_bytes()
+                files.update(_contents(path, name))
             return Path(sent[path])
 
         moved = [
@@ -59,9 +59,8 @@ class Board:
                 executable=there(run.executable),
                 stdin=run.stdin and there(run.stdin),
                 expect=run.expect and there(run.expect),
-                folder=None,
-                save=None,
-                send=bool(run.save),
+                clean=run.clean and there(run.clean),
+                folder=run.clean and run.folder,
             )
             for run in batch
         ]
@@ -70,12 +69,6 @@ class Board:
             runs: list[Ran] = self._call("run", moved, files, stale, self._timed)
         except InputError as error:
             raise InputError(f"on {self.name}: {error}") from None
-        for place, (run, ran) in enumerate(zip(batch, runs, strict=True)):
-            if run.save:
-                run.save.write_bytes(ran.sent or b"")
-                self._sent.pop(run.save, None)
-                if run.prints and ran.sent is not None:  # a reply has room for only one stream
-                    [runs[place]] = self.run([replace(run, save=None)])
         return runs
 
     def disconnect(self) -> None:
@@ -99,3 +92,13 @@ class Board:
         except ActorGone:
             self._actor = None
             raise
+
+
+def _contents(path: Path, name: str) -> Iterator[tuple[str, bytes]]:
+    """The runner makes a folder of a name that ends in a slash."""
+    if path.is_dir():
+        yield f"{name}/", b""
+        for inner in path.iterdir():
+            yield from _contents(inner, f"{name}/{inner.name}")
+    else:
+        yield name, path.read_bytes()

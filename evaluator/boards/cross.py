@@ -45,7 +45,8 @@ def cross_toolchain(
             glibc < _GLIBC,
         )
     linker = install_packages("lld", "LLVM's linker", ["lld"]) / "bin" / "ld.lld"
-    link = f"--ld-path={linker}", "-static" if static else "-static-libgcc"
+    own = ["-static"] if static else ["-static-libgcc", "-static-libstdc++", "-Qunused-arguments"]
+    link = f"--ld-path={linker}", *own
     own_config = ["--no-default-config"] * (host.major >= 16)
     return replace(
         host,
@@ -58,7 +59,8 @@ def cross_toolchain(
 def conda_sysroot(userland: str) -> Path:
     subdir = _CONDA[userland]
     specs = ["sysroot_{} {}.{}.*".format(subdir, *_GLIBC), f"libgcc-devel_{subdir}"]
-    return install_packages(f"sysroot-{userland}", f"the C library for {userland}", specs)
+    specs.append(f"libstdcxx-devel_{subdir}")
+    return install_packages(f"sysroot-{userland}", f"the libraries for {userland}", specs)
 
 
 def _users(kind: Kind, sysroot: Path | None) -> tuple[str, list[str]]:

@@ -6,7 +6,6 @@ from itertools import accumulate, product
 from .ir import Instruction
 from .static import mix_of
 
-MARKER = b"\nphasewright-trace\n"
 _WINDOWS = (32, 64, 128, 256)
 _DISTANCES = (1, 2, 4, 8, 16, 32, 64)
 _STRIDES = (0, 8, 64, 512, 4096, 32768, 262144)

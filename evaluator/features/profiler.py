@@ -1,6 +1,7 @@
 """Candidates in, features out, for one program."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
@@ -8,11 +9,11 @@ from pathlib import Path
 
 from ...graphs import Candidate
 from ..builder import Builder
-from ..outcome import Failure, Outcome, Status
+from ..outcome import Failure, Objective, Outcome, Status
 from ..running.sampler import Sampler
 from ..running.target import Target
 from ..workbench import Workbench
-from .dynamic import MARKER, dynamic_features
+from .dynamic import dynamic_features
 from .instrument import Instrumented, instrument
 from .ir import read_functions
 from .static import static_features
@@ -55,8 +56,9 @@ class Profiler:
         return self._seen[code]
 
     def _run(self, candidate: Candidate, made: Instrumented) -> dict[str, float]:
-        output = f"-DOUTPUT={2 if self._sampler.program.printed_metrics else 1}"
-        build = partial(self._builder.link_text, candidate, extra=(_RUNTIME, output))
+        def build(modules: Sequence[str]) -> Path:
+            return self._builder.link_with(self._builder.code_of_text(candidate, modules), _RUNTIME)
+
         [path] = self._bench.map(build, [made.modules])
         if isinstance(path, Failure):
             raise path
@@ -73,18 +75,14 @@ class Profiler:
             plain,
             target=target,
             limits=replace(limits, **roomy),
-            reference=executable.with_suffix(".out"),
+            jobs=plain.jobs[:1],
+            metric=Objective.TIME,
             timeout=plain.timeout * _SLOWDOWN,
             calls=1,
         )
-        try:
-            if fault := sampler.fault(sampler.record(executable)):
-                raise fault
-            printed, marker, trace = sampler.reference.read_bytes().rpartition(MARKER)
-        finally:
-            sampler.reference.unlink(missing_ok=True)
-        if not marker:
+        sample = sampler.noted(executable)
+        if sample.fault:
+            raise sample.fault
+        if not sample.notes[0]:
             raise Failure(Status.RUN_CRASH, "it ended without calling exit, and so left no counts")
-        if printed != plain.reference.read_bytes():
-            raise Failure(Status.WRONG_OUTPUT, "it printed something else")
-        return trace.decode()
+        return sample.notes[0].decode()

@@ -1,8 +1,7 @@
 /* Linked into an instrumented program. It follows the first thread, in fixed memory, and adds its
- * counts to the output at exit. instrument.py describes the table, and dynamic.py reads the counts.
+ * counts to its notes at exit. instrument.py describes the table, and dynamic.py reads the counts.
  */
 #define _POSIX_C_SOURCE 200809L
-#include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,7 +36,7 @@ struct value {
 };
 
 static _Thread_local int followed;
-static int output;
+static const char *notes;
 static pid_t process;
 static uint64_t *runs, executed, burst_start, burst_end = WHOLE;
 static uint32_t analysed, analysed_before_burst;
@@ -260,21 +259,19 @@ static void print(FILE *file, const char *name, const uint64_t *numbers, size_t 
 }
 
 __attribute__((constructor(101))) static void begin(void) {
-  output = fcntl(OUTPUT, F_DUPFD_CLOEXEC, 100); /* the program may close its own */
+  notes = getenv("PHASEWRIGHT_NOTES");
   process = getpid();
   runs = calloc(phasewright_table[1] + 1, sizeof *runs);
   values = calloc(phasewright_table[0] + 1, sizeof *values);
   arriving = calloc(phasewright_table[0] + 1, sizeof *arriving);
-  followed = output >= 0 && runs && values && arriving;
+  followed = notes && runs && values && arriving;
 }
 
 __attribute__((destructor(101))) static void end(void) {
-  FILE *file = getpid() == process && runs ? fdopen(output, "w") : NULL;
+  FILE *file = getpid() == process && notes && runs ? fopen(notes, "w") : NULL;
   if (!file) return;
   followed = 0;
-  fflush(NULL);
   uint64_t pace[] = {analysed, cycles[0], cycles[1], cycles[2], cycles[3]};
-  fputs("\nphasewright-trace\n", file);
   print(file, "runs", runs, phasewright_table[1] * sizeof *runs);
   print(file, "pace", pace, sizeof pace);
 #define PRINT(name) print(file, #name, (const uint64_t *)&count.name, sizeof count.name)

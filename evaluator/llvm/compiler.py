@@ -1,6 +1,7 @@
 """Optimise and emit: in a libLLVM worker where that is faithful, else through opt and llc."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from ...graphs import Candidate
 from ..tools import Caps, Tools
@@ -13,27 +14,29 @@ _IN_PROCESS_OPTIONS = frozenset(NO_HEADER_DUPLICATION).union(*LEVEL_OPTIONS.valu
 
 
 class Compiler:
-    """Both steps raise `Failure`, and give what the recipe's commands give."""
+    """For one unit. Both steps raise `Failure`, and give what the recipe's commands give."""
 
-    def __init__(self, recipe: Recipe, tools: Tools, workers: Workers) -> None:
-        self._recipe = recipe
+    def __init__(self, recipe: Recipe, unit: Path, tools: Tools, workers: Workers) -> None:
+        self._recipe, self._unit = recipe, unit
         self._tools = tools
         self._workers = workers
-        backend = recipe.backend
+        self._backend = backend = recipe.backends[unit]
         self._machine = [backend.cpu, backend.features, backend.relocation]
 
     def optimise(self, candidate: Candidate, bitcode: bytes, caps: Caps) -> bytes:
-        if _fits(candidate, self._recipe.backend.opt_flags):
+        if _fits(candidate, self._backend.opt_flags):
             pipeline = self._recipe.catalogue.render(candidate.order)
             with suppress(Unsupported):
                 return self._call("optimise", candidate, caps, bitcode, pipeline)
-        return self._tools.run(self._recipe.optimise(candidate, "-", "-"), caps, bitcode).stdout
+        command = self._recipe.optimise(self._unit, candidate, "-", "-")
+        return self._tools.run(command, caps, bitcode).stdout
 
     def emit(self, candidate: Candidate, bitcode: bytes, caps: Caps) -> bytes:
-        if _fits(candidate, self._recipe.backend.llc_flags):
+        if _fits(candidate, self._backend.llc_flags):
             with suppress(Unsupported):
                 return self._call("emit", candidate, caps, bitcode, candidate.codegen)
-        return self._tools.run(self._recipe.emit(candidate, "-", "-"), caps, bitcode).stdout
+        command = self._recipe.emit(self._unit, candidate, "-", "-")
+        return self._tools.run(command, caps, bitcode).stdout
 
     def _call(
         self, action: str, candidate: Candidate, caps: Caps, bitcode: bytes, how: str | int

@@ -1,10 +1,12 @@
 """Carry the user's clang flags over to opt and llc, which never see them."""
 
 import logging
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 from ..errors import InputError
 
@@ -19,6 +21,9 @@ _REFUSED = {
         "Phasewright chooses what is read and produced"
     ),
 }
+
+_FOLDERS = "-I", "-L", "-isystem", "-iquote", "-idirafter", "--sysroot=", "-Wl,-T,", "-T"
+_FILES = "-include", "-imacros"
 
 # clang -cc1 flags that set the target machine, and that IR does not record.
 _TO_LLC = {
@@ -77,6 +82,22 @@ def usable_flags(flags: Sequence[str]) -> tuple[str, ...]:
         else:
             kept.append(flag)
     return tuple(kept)
+
+
+def absolute_flags(flags: Sequence[str], folder: Path) -> tuple[str, ...]:
+    """The same, for a compiler that runs in any folder."""
+
+    def whole(path: str) -> str:
+        return os.path.normpath(folder / path)
+
+    def moved(previous: str, flag: str) -> str:
+        is_file = (previous in _FILES or flag.endswith((".a", ".o", ".so"))) and flag[:1] != "-"
+        if previous in _FOLDERS or (is_file and (folder / flag).exists()):
+            return whole(flag)
+        head = next((head for head in _FOLDERS if flag.startswith(head) and flag != head), "")
+        return f"{head}{whole(flag.removeprefix(head))}" if head else flag
+
+    return tuple(moved(*pair) for pair in pairwise(["", *flags]))
 
 
 def read_backend(cc1: Sequence[str], major: int, from_ir: bool) -> Backend:

@@ -44,6 +44,11 @@ class Toolchain:
     def bindir(self) -> Path:
         return self.opt.parent
 
+    @property
+    def linker(self) -> Path:
+        """llvm-link, which only whole-program tuning needs."""
+        return self.opt.with_name(self.opt.name.replace("opt", "llvm-link", 1))
+
     def to_json(self) -> dict[str, str | None]:
         return {
             "version": self.version,

@@ -15,7 +15,9 @@ from ..program import MEGABYTE
 from ..tools import Command, contents, memory_file
 from .counters import Event
 
-End = Literal["exit", "signal", "timeout"]
+End = Literal["exit", "signal", "timeout", "rejected"]
+_VALUES = "stdin", "expect", "core", "cpu", "clean", "place", "shell", "check"
+_SWITCHES = "send", "harnessed", "fifo", "bundle", "errors", "notes"
 _CLOSING_SECONDS = 5
 _BAD_SETTINGS = {
     "there is no core": "Choose another --core.",
@@ -29,9 +31,11 @@ def request(*fields: tuple[str, object]) -> bytes:
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """One run. Standard output is written to `save`, compared with `expect`, or sent back.
+    """One run. Its output is compared with `expect`, and with `send` comes back unless it is equal.
 
-    A `harnessed` program starts and stops the `events` itself, and flushes before each call.
+    With `clean`, it starts in a fresh copy of that folder, and `folder`, `place` and `files` are
+    relative to the copy. The runner's first comment has more. A `harnessed` program starts and
+    stops the `events` itself, and flushes before each call.
     """
 
     executable: Path
@@ -43,34 +47,38 @@ class Run:
     stdin: Path | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
     exit_status: int = 0
-    save: Path | None = None
     expect: Path | None = None
     core: int | None = None  # wraps around the cores that the target has
     cpu: int | None = None  # as the kernel numbers them, and in place of `core`
     send: bool = False
-    prints: bool = False  # standard error is the output, and standard output comes as `detail`
     harnessed: bool = False
     events: tuple[Event, ...] = ()
     flush: int = 0  # megabytes
     fifo: bool = False
+    clean: Path | None = None
+    place: Path | None = None
+    shell: str | None = None
+    check: str | None = None
+    check_timeout: float = 0
+    bundle: bool = False
+    files: tuple[Path, ...] = ()
+    errors: bool = False
+    notes: bool = False
 
     def encode(self) -> bytes:
-        switches = {name: getattr(self, name) for name in ("send", "prints", "harnessed", "fifo")}
         return request(
             ("exe", self.executable),
             ("timeout", round(self.timeout * 1e9)),
+            ("check_timeout", round(self.check_timeout * 1e9)),
             ("memory", (self.memory + self.flush) * MEGABYTE),
             ("output", self.output * MEGABYTE),
             ("cwd", self.folder),
-            ("stdin", self.stdin),
             ("status", self.exit_status),
-            ("save", self.save),
-            ("expect", self.expect),
-            ("core", self.core),
-            ("cpu", self.cpu),
             ("flush", self.flush * MEGABYTE or None),
-            *((name, 1) for name, on in switches.items() if on),
+            *((name, getattr(self, name)) for name in _VALUES),
+            *((name, 1) for name in _SWITCHES if getattr(self, name)),
             *(("event", f"{event.type}:{event.config}") for event in self.events),
+            *(("file", path) for path in self.files),
             *(("arg", argument) for argument in self.argv),
             *(("env", f"{name}={value}") for name, value in self.environment.items()),
         )
@@ -80,14 +88,15 @@ class Run:
 class Ran:
     """`code` is the exit status or the signal. `kernel` is the time that a harness reported.
 
-    `counts` has one for each event, or None where it could not be counted.
+    `memory` is the peak, in bytes. `counts` has one for each event, or None where it could not be
+    counted.
     """
 
     end: End
     code: int
     wall: float
     kernel: float | None
-    output_size: int
+    memory: int
     same: bool
     detail: str
     counts: tuple[int | None, ...] = ()
@@ -162,19 +171,19 @@ class Link:
         while not (line := self.line()):
             pass  # a sign of life
         end, *numbers = line.decode().split()
-        code, wall, kernel, size, same, length, *counts = map(int, numbers)
+        code, wall, kernel, memory, same, length, *counts = map(int, numbers)
         while len(self._received) < length:
             self._receive()
         tail = self._take(length)
-        sent = tail if run.send and (end, code) == ("exit", run.exit_status) else None
+        clean = (end, code) == ("exit", run.exit_status)
+        sent = tail if run.send and clean and not same else None
         detail = tail.decode(errors="replace").strip() if sent is None else ""
         if end == "error":
             return detail
         reported = max(kernel, 1) / 1e9 if kernel >= 0 else None
         counted = tuple(count if count >= 0 else None for count in counts)
-        return Ran(
-            cast(End, end), code, wall / 1e9, reported, size, bool(same), detail, counted, sent
-        )
+        measured = wall / 1e9, reported, memory * 1024
+        return Ran(cast(End, end), code, *measured, bool(same), detail, counted, sent)
 
     def _receive(self) -> None:
         self._await(self._from.fileno(), select.POLLIN)

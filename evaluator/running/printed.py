@@ -1,9 +1,12 @@
-"""Counters that a program prints itself, in the two forms of Rocha's thesis."""
+"""Numbers that a program prints itself: by a pattern, or in the two forms of Rocha's thesis."""
 
 import json
-from math import isfinite
+import re
+from math import inf, isfinite
 
-from ..outcome import Objective
+from ..outcome import Failure, Objective, Status
+
+NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
 # In the order of the form that has fourteen numbers.
 THESIS_NAMES = {
@@ -39,3 +42,20 @@ def read_printed(text: str) -> dict[Objective, float] | None:
     sound = all(isfinite(value) and value >= 0 for value in found.values())
     # No run takes 0 cycles, and a build that says so would win every race.
     return found if found and sound and found.get(Objective.CYCLES) != 0 else None
+
+
+def find_number(name: str, pattern: str, *texts: bytes | None) -> float:
+    """From the last line that matches: the pattern's group, or else the first number after it."""
+    compiled = re.compile(pattern)
+    lines = (line for text in texts if text for line in text.decode(errors="replace").splitlines())
+    matches = [match for line in lines if (match := compiled.search(line))]
+    if not matches:
+        raise Failure(Status.WRONG_OUTPUT, f"printed no line that matches {pattern!r}, for {name}")
+    last = matches[-1]
+    text = (last[1] or "") if compiled.groups else last.string[last.end() :]
+    if (ambiguous := re.match(r"[^\d]*[\d.]+,\d", text)) or not (found := re.search(NUMBER, text)):
+        cause = "a comma in its number" if ambiguous else "no number"
+        raise Failure(Status.WRONG_OUTPUT, f"printed {last.string[:60]!r}, with {cause} for {name}")
+    if not 0 < (number := float(found[0])) < inf:
+        raise Failure(Status.WRONG_OUTPUT, f"printed {found[0]} for {name}, which must be above 0")
+    return number

@@ -3,19 +3,25 @@
  *     runner FOLDER [PATIENCE]
  *
  * A request on standard input is a list of NUL-terminated "key=value" fields, ended by an empty
- * field. The reply to one with `exe` is a line "END CODE WALL KERNEL SIZE SAME LENGTH COUNT...",
+ * field. The reply to one with `exe` is a line "END CODE WALL KERNEL MEMORY SAME LENGTH COUNT...",
  * and then LENGTH bytes of detail:
- *   END     exit, signal or timeout; or error, if the program could not be started
+ *   END     exit, signal or timeout; rejected, by the shell command `check`; or error, if the
+ *           program could not be started
  *   WALL    nanoseconds from exec to exit
  *   KERNEL  nanoseconds that the program wrote to $PHASEWRIGHT_REPORT_FD, or -1
- *   SIZE    bytes of standard output; SAME is 1 if they equal the `expect` file
+ *   MEMORY  the most kilobytes that one of its processes held
+ *   SAME    1 if the output equals the `expect` file
  *   COUNT   one for each `event`, or -1
- *   detail  after a clean exit, the output if `send` is given, or the first line that differs;
- *           or else the end of standard error
- * With `prints`, standard error counts as the output, and the detail of a run without fault is the
- * start of standard output.
- * `put` writes the `size` bytes that follow it to a file, and `drop` deletes one; neither has a
- * reply. `set` writes `to` into a file of sysfs, and replies "done" or "refused".
+ *   detail  after a clean exit, the output if `send` is given and it is not the same, or else the
+ *           first line that differs; after any other end, the end of standard error
+ * With `clean`, the run starts in `cwd` inside a fresh copy of that folder, which has `exe` at
+ * `place`. The shell command `shell` may then run in its stead.
+ * The output is standard output. With `bundle` it is that, each `file` of the copy, standard error
+ * if `errors` is given, and the file $PHASEWRIGHT_NOTES if `notes` is: each after a line with its
+ * size, which is -1 for a missing file.
+ * `put` writes the `size` bytes that follow it to a file, or makes a folder if its name ends in a
+ * slash. `drop` deletes either. Neither has a reply. `set` writes `to` into a file of sysfs, and
+ * replies "done" or "refused".
  *
  * When its input closes, the runner ends all that it started, puts back what it set, deletes
  * FOLDER, and exits. So nothing stays behind, however the other side died. A cut cable closes
@@ -27,7 +33,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <limits.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -46,10 +52,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "folder.h"
 #include "machine.h"
 
 enum { REPORT_FD = 3, FIRST_PRIVATE_FD = 10, DETAIL = 600, QUOTED = 60, MOST_COUNTERS = 8 };
-enum { PRINTED = 4096 };
 static const long long SECOND = 1000000000, SIGN_OF_LIFE = 3 * 1000000000LL;
 
 _Static_assert(sizeof(rlim_t) == 8, "a cap of 4 GB would wrap around to 0");
@@ -64,6 +70,12 @@ struct bytes {
   size_t size;
 };
 
+struct ending {
+  int status;
+  long long wall;
+  struct rusage usage;
+};
+
 /* Written by the child, between fork and exec. */
 static struct {
   long long started;
@@ -71,6 +83,7 @@ static struct {
 } *shared;
 
 static const char *own_folder;
+static char work[PATH_MAX], notes[PATH_MAX];
 static int signals, patience;
 static volatile sig_atomic_t stopped;
 static cpu_set_t allowed;
@@ -109,12 +122,6 @@ static void end_descendants(void) {
   }
 }
 
-static int delete(const char *path, const struct stat *status, int kind, struct FTW *place) {
-  (void)status, (void)kind, (void)place;
-  remove(path);
-  return 0;
-}
-
 static _Noreturn void leave(const char *failed) {
   if (failed) perror(failed);
   end_descendants();
@@ -122,7 +129,7 @@ static _Noreturn void leave(const char *failed) {
   /* A linker that outlived the other side may still add a file. */
   for (int tries = 0; own_folder && tries < 20 && !access(own_folder, F_OK); tries++) {
     if (tries) usleep(50000);
-    nftw(own_folder, delete, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    delete_tree(own_folder);
   }
   exit(failed != NULL);
 }
@@ -169,6 +176,8 @@ static long long number(const struct request *request, const char *key) {
 
 static void put(const char *path, long long size) {
   static char block[1 << 16];
+  if (!make_parents(path)) leave("cannot write a folder");
+  if (path[strlen(path) - 1] == '/') return;
   FILE *file = fdopen(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0700), "wb");
   if (!file) leave("cannot write a file");
   for (size_t part; size > 0; size -= part) {
@@ -195,16 +204,14 @@ static void limit(int kind, long long most) {
   if ((rlim_t)most < old.rlim_cur) setrlimit(kind, &(struct rlimit){most, most});
 }
 
-/* Put an emulator's own arguments before the program's. Files of this machine need none. */
-static char **emulated(char **argv, char **exe) {
-  char *emulator = getenv("PHASEWRIGHT_EMULATOR");
-  if (!emulator || **exe == '/') return argv;
-  argv[-3] = emulator, argv[-2] = "-0", argv[-1] = argv[0], argv[0] = *exe;
-  *exe = emulator;
-  return argv - 3;
+/* Only what came from the other side is emulated, and that has a relative path. */
+static char *emulator_for(const char *exe) {
+  return *exe == '/' ? NULL : getenv("PHASEWRIGHT_EMULATOR");
 }
 
-static _Noreturn void become(const struct request *request, int out, int err, int report) {
+/* A `check` reads the run's output from `given`, which is otherwise -1. */
+static _Noreturn void become(const struct request *request, int given, int out, int err,
+                             int report) {
   char **room = calloc(request->count + 4, sizeof *room), *found, *exe = text(request, "exe");
   need(room != NULL, "calloc");
   char **argv = room + 3, **end = argv;
@@ -215,12 +222,25 @@ static _Noreturn void become(const struct request *request, int out, int err, in
     if ((found = value(*field, "arg"))) *end++ = found;
     if ((found = value(*field, "env"))) putenv(found);
   }
+  char *emulator = emulator_for(exe), *script = text(request, given < 0 ? "shell" : "check");
+  char *through_shell[] = {"sh", "-c", script, NULL};
+  need((found = realpath(exe, NULL)) != NULL, exe);
+  exe = found;
+  if (script) {
+    argv = through_shell, exe = "/bin/sh";
+  } else if (emulator) {
+    argv[-3] = emulator, argv[-2] = "-0", argv[-1] = argv[0], argv[0] = exe;
+    argv -= 3, exe = emulator;
+  }
   setenv("PHASEWRIGHT_REPORT_FD", "3", 1);
+  if (text(request, "notes")) setenv("PHASEWRIGHT_NOTES", notes, 1);
   const char *input = text(request, "stdin"), *folder = text(request, "cwd");
   if (!input) input = "/dev/null";
-  need(dup2(open(input, O_RDONLY | O_CLOEXEC), 0) == 0, input);
+  need(dup2(given < 0 ? open(input, O_RDONLY | O_CLOEXEC) : given, 0) == 0, input);
   need(dup2(out, 1) == 1 && dup2(err, 2) == 2 && dup2(report, REPORT_FD) == REPORT_FD, "dup2");
+  need(!text(request, "clean") || !chdir(work), work);
   need(!folder || !chdir(folder), folder);
+  if ((found = getcwd(NULL, 0))) setenv("PWD", found, 1); /* or it names the user's folder */
   setsid();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   limit(RLIMIT_CORE, 0);
@@ -230,7 +250,6 @@ static _Noreturn void become(const struct request *request, int out, int err, in
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
   for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
-  argv = emulated(argv, &exe);
   shared->started = now();
   execv(exe, argv);
   need(0, exe);
@@ -306,11 +325,6 @@ static int describe_difference(char *detail, struct bytes got, struct bytes expe
                   expected.data + from);
 }
 
-static void save(const char *path, struct bytes all) {
-  FILE *file = fopen(path, "wb");
-  if (!file || fwrite(all.data, 1, all.size, file) != all.size || fclose(file)) leave(path);
-}
-
 static long long reported_time(int report) {
   char digits[32] = "";
   ssize_t size = pread(report, digits, sizeof digits - 1, 0);
@@ -347,56 +361,132 @@ static int open_counters(const struct request *request, int *counters) {
   return count;
 }
 
+/* The program could not be started, and the reply says why. */
+static void refuse(const char *what) {
+  snprintf(shared->error, sizeof shared->error, "%s: %s", what, strerror(errno));
+}
+
+static char *in_work(const char *name) {
+  static char path[2 * PATH_MAX];
+  snprintf(path, sizeof path, "%s/%s", work, name);
+  return path;
+}
+
+static void prepare_folder(const struct request *request) {
+  const char *clean = text(request, "clean"), *exe = text(request, "exe");
+  const char *place = text(request, "place");
+  char whole[PATH_MAX];
+  if (text(request, "notes")) unlink(notes);
+  if (!clean) return;
+  if (!restore_folder(clean, work)) return refuse("copying its inputs");
+  if (place && !(realpath(exe, whole) && place_program(whole, in_work(place), emulator_for(exe))))
+    refuse(place);
+}
+
+/* Returns whether it ended in time. */
+static int execute(const struct request *request, int given, int out, int err, int report,
+                   struct ending *ending) {
+  pid_t child = fork();
+  if (child < 0) leave("fork");
+  if (child == 0) become(request, given, out, err, report);
+  int in_time = await(child, now() + number(request, given < 0 ? "timeout" : "check_timeout"));
+  ending->wall = now() - shared->started;
+  kill(-child, SIGKILL);
+  kill(child, SIGKILL);
+  wait4(child, &ending->status, 0, &ending->usage);
+  end_descendants();
+  return in_time;
+}
+
+/* The end of what the check said goes into `said`. */
+static int passes_check(const struct request *request, int out, int report, char *said) {
+  int messages = memory_file();
+  struct ending ending;
+  lseek(out, 0, SEEK_SET);
+  int in_time = execute(request, out, messages, messages, report, &ending);
+  off_t size = lseek(messages, 0, SEEK_END);
+  ssize_t got = pread(messages, said, DETAIL - 1, size < DETAIL ? 0 : size - DETAIL + 1);
+  said[got > 0 ? got : 0] = 0;
+  if (!in_time) strcpy(said, "it ran out of time");
+  close(messages);
+  return in_time && !ending.status;
+}
+
+static void add_part(FILE *bundle, struct bytes part) {
+  fprintf(bundle, "%zu\n", part.size);
+  fwrite(part.data, 1, part.size, bundle);
+}
+
+static void add_file(FILE *bundle, const char *path) {
+  struct stat status;
+  int fd = stat(path, &status) || !S_ISREG(status.st_mode) ? -1 : open(path, O_RDONLY);
+  if (fd < 0) return (void)fputs("-1\n", bundle);
+  struct bytes part = map(fd);
+  add_part(bundle, part);
+  unmap(part);
+}
+
+static struct bytes bundled(const struct request *request, struct bytes out, struct bytes err) {
+  int fd = memory_file();
+  FILE *bundle = fdopen(dup(fd), "w");
+  if (!bundle) leave("bundle");
+  add_part(bundle, out);
+  for (char **field = request->fields, *name; *field; field++)
+    if ((name = value(*field, "file"))) add_file(bundle, in_work(name));
+  if (text(request, "errors")) add_part(bundle, err);
+  if (text(request, "notes")) add_file(bundle, notes);
+  if (fclose(bundle)) leave("bundle");
+  return map(fd);
+}
+
 static void serve(const struct request *request) {
   memset(shared, 0, sizeof *shared);
   choose_core(request);
+  prepare_folder(request);
   static int fifo;
   if (fifo != !!text(request, "fifo")) set_priority((fifo = !fifo) ? 2 : 0);
   const char *flush = text(request, "flush");
   setenv("PHASEWRIGHT_FLUSH", flush ? flush : "0", 1);
   if (!text(request, "harnessed")) flush_caches(number(request, "flush"));
   int counters[MOST_COUNTERS], counted = open_counters(request, counters);
-  int out = memory_file(), err = memory_file(), report = memory_file(), status, same = 1;
-  pid_t child = fork();
-  if (child < 0) leave("fork");
-  if (child == 0) become(request, out, err, report);
-  int in_time = await(child, now() + number(request, "timeout"));
-  long long wall = now() - shared->started;
-  kill(-child, SIGKILL);
-  kill(child, SIGKILL);
-  waitpid(child, &status, 0);
-  end_descendants();
+  int out = memory_file(), err = memory_file(), report = memory_file(), same = 0;
+  struct ending ending;
+  int in_time = execute(request, -1, out, err, report, &ending), status = ending.status;
+  long long counts[MOST_COUNTERS];
+  for (int i = 0; i < counted; i++) counts[i] = close_counter(counters[i]);
 
-  struct bytes printed = map(out), errors = map(err), detail = errors;
-  struct bytes output = text(request, "prints") ? errors : printed;
+  struct bytes printed = map(dup(out)), errors = map(err), detail = errors;
   if (errors.size > DETAIL) detail = (struct bytes){errors.data + errors.size - DETAIL, DETAIL};
   int code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
   const char *end = !in_time ? "timeout" : WIFEXITED(status) ? "exit" : "signal";
   int clean = in_time && WIFEXITED(status) && code == number(request, "status");
-  if (clean && text(request, "prints"))
-    detail = (struct bytes){printed.data, printed.size < PRINTED ? printed.size : PRINTED};
-  char difference[DETAIL];
+  int bundling = clean && text(request, "bundle");
+  struct bytes output = bundling ? bundled(request, printed, errors) : printed;
+  char said[DETAIL];
   if (*shared->error) {
     end = "error";
     detail = (struct bytes){shared->error, strlen(shared->error)};
-  } else if (text(request, "send")) {
-    if (clean) detail = output;
-  } else if (text(request, "save")) {
-    save(text(request, "save"), output);
-  } else if (text(request, "expect")) {
-    struct bytes expected = map(open(text(request, "expect"), O_RDONLY));
-    same = output.size == expected.size && !memcmp(output.data, expected.data, output.size);
-    if (!same && clean)
-      detail = (struct bytes){difference, describe_difference(difference, output, expected)};
-    unmap(expected);
+  } else if (clean && text(request, "check") && !passes_check(request, out, report, said)) {
+    end = "rejected";
+    detail = (struct bytes){said, strlen(said)};
+  } else if (clean) {
+    if (text(request, "expect")) {
+      struct bytes expected = map(open(text(request, "expect"), O_RDONLY));
+      same = output.size == expected.size && !memcmp(output.data, expected.data, output.size);
+      if (!same) detail = (struct bytes){said, describe_difference(said, output, expected)};
+      unmap(expected);
+    }
+    if (text(request, "send") && !same) detail = output;
   }
-  printf("%s %d %lld %lld %zu %d %zu", end, code, wall, reported_time(report), output.size, same,
-         detail.size);
-  for (int i = 0; i < counted; i++) printf(" %lld", close_counter(counters[i]));
+  printf("%s %d %lld %lld %ld %d %zu", end, code, ending.wall, reported_time(report),
+         ending.usage.ru_maxrss, same, detail.size);
+  for (int i = 0; i < counted; i++) printf(" %lld", counts[i]);
   putchar('\n');
   fwrite(detail.data, 1, detail.size, stdout);
+  if (bundling) unmap(output);
   unmap(printed);
   unmap(errors);
+  close(out);
 }
 
 /* One at a time on a board: an old one that still waits would undo the new one's settings. */
@@ -411,6 +501,8 @@ static void take_the_board(void) {
 
 int main(int argc, char **argv) {
   own_folder = argc > 1 ? argv[1] : NULL;
+  snprintf(work, sizeof work, "%s/work", own_folder ? own_folder : ".");
+  snprintf(notes, sizeof notes, "%s/notes", own_folder ? own_folder : ".");
   patience = argc > 2 ? atoi(argv[2]) : 0;
   sigaction(SIGALRM, &(struct sigaction){.sa_handler = stop}, NULL);
   sigaction(SIGTERM, &(struct sigaction){.sa_handler = stop}, NULL);
@@ -433,7 +525,7 @@ int main(int argc, char **argv) {
     const char *path;
     if (text(&request, "exe")) serve(&request);
     if ((path = text(&request, "put"))) put(path, number(&request, "size"));
-    if ((path = text(&request, "drop"))) unlink(path);
+    if ((path = text(&request, "drop"))) delete_tree(path);
     if ((path = text(&request, "set")))
       puts(change_setting(path, text(&request, "to")) ? "done" : "refused");
     for (size_t i = 0; i < request.count; i++) free(request.fields[i]);

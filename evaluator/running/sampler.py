@@ -1,32 +1,100 @@
 """Run one program's binaries. Every run is checked, so every timing is of a correct run."""
 
 import signal
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import geometric_mean
 
 from ..errors import MachineError
-from ..outcome import Failure, Objective, Status
-from ..program import Limits, Program
+from ..outcome import COUNTERS, Failure, Objective, Status
+from ..program import Limits, Program, Workload
 from ..tools import signal_name
 from .counters import AT_ONCE
 from .link import Ran, Run
 from .method import Method
-from .printed import read_printed
+from .outputs import Judge, Written
+from .printed import find_number, read_printed
+from .staging import Staging, relative_args
 from .target import Target
+
+_CHECK_SECONDS = 60.0
+_SHELL_SIGNALS = {128 + each: each for each in (signal.SIGSEGV, signal.SIGABRT, signal.SIGILL)}
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A workload that is ready to run. `reference` is the file of its right output."""
+
+    workload: Workload
+    judge: Judge
+    reference: Path
+    run: Run
+
+    @classmethod
+    def of(
+        cls, program: Program, workload: Workload, staging: Staging | None, reference: Path
+    ) -> "Job":
+        judge, folder = Judge(program, workload), workload.folder or program.folder
+        # One name for all builds, in case the program prints it.
+        run = Run(Path(), (program.name, *relative_args(workload, folder)), 0, 0, 0, folder)
+        run = replace(
+            run,
+            stdin=workload.stdin,
+            environment=workload.environment,
+            exit_status=workload.exit_status,
+            expect=None if judge.reads_errors else reference,
+            send=not judge.plain,
+            bundle=not judge.plain,
+            errors=judge.reads_errors,
+            shell=workload.command,
+            check=workload.check,
+        )
+        if staging:
+            run = replace(
+                run,
+                clean=staging.clean,
+                folder=staging.inside(folder),
+                place=staging.inside(program.place) if run.shell or run.check else None,
+                files=tuple(map(staging.inside, workload.outputs)),
+            )
+        return cls(workload, judge, reference, run)
+
+    @property
+    def right(self) -> Written:
+        return self.judge.read(self.reference.read_bytes())
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """One run of each workload. `values` are their geometric means, and `wall` is their sum.
+
+    `ran` and `job` are of the one at `fault`, or else of the last.
+    """
+
+    fault: Failure | None
+    wall: float
+    values: Mapping[str, float]
+    ran: Ran
+    job: Job
+    notes: Sequence[bytes] = ()
+
+    @property
+    def seconds(self) -> float:
+        return self.values[Objective.TIME]
 
 
 @dataclass(frozen=True, slots=True)
 class Sampler:
-    """`reference` is the file of the right output. A harness calls its kernel `calls` times.
+    """A harness calls its kernel `calls` times.
 
-    `wall` is about what one run of the best level takes, start-up included.
+    `wall` is about what one sample of the best level takes, start-up included.
     """
 
     target: Target
     program: Program
     limits: Limits
-    reference: Path
+    jobs: Sequence[Job]
     timeout: float
     calls: int = 1
     pinned: bool = False
@@ -34,94 +102,146 @@ class Sampler:
     metric: Objective = Objective.TIME
     method: Method = field(default_factory=Method)
 
-    def record(self, executable: Path) -> Ran:
-        """Run once, and make what it prints the reference."""
-        run = replace(self._request(executable, 0), save=self.reference, expect=None)
-        return self.target.run([run])[0]
+    def record(self, executable: Path) -> Sample:
+        """Run once, and make what it writes the reference."""
+        runs = [replace(run, send=True, expect=None) for run in self._requests(executable, 0)]
+        replies = self.target.run(runs)
+        for job, ran in zip(self.jobs, replies, strict=True):
+            job.reference.write_bytes(ran.sent or b"")
+        return self._judged(runs, replies)
 
-    def run(self, executables: Sequence[Path], turn: int = 0) -> list[Ran]:
+    def run(self, executables: Sequence[Path], turn: int = 0) -> list[Sample]:
         """Run each, back to back. They share a core, which changes with `turn`."""
-        return self.target.run([self._request(executable, turn) for executable in executables])
+        counted = [self.metric] if self.metric in COUNTERS else []
+        requests = [self._requests(path, turn, counted) for path in executables]
+        # Workload by workload, so that the runs to be compared are neighbours.
+        replies = self.target.run([run for runs in zip(*requests, strict=True) for run in runs])
+        return [
+            self._judged(runs, replies[place :: len(requests)], counted)
+            for place, runs in enumerate(requests)
+        ]
 
     def sample(self, executables: Sequence[Path], turn: int = 0) -> list[float | Failure]:
-        return [self.fault(ran) or self._value(ran) for ran in self.run(executables, turn)]
+        return [each.fault or self._value(each) for each in self.run(executables, turn)]
+
+    def noted(self, executable: Path) -> Sample:
+        """Run a build with instruments, which writes to the file $PHASEWRIGHT_NOTES."""
+        whole = (replace(run, send=True, expect=None) for run in self._requests(executable, 0))
+        runs = [replace(run, bundle=True, notes=True) for run in whole]
+        return self._judged(runs, self.target.run(runs))
 
     def count(self, executable: Path, counters: Sequence[Objective]) -> dict[str, float]:
         """For one call of the kernel, or one run. A counter that is missing is left out."""
-        if self.program.printed_metrics:
-            runs = self.run([executable] if counters else [])
-            printed = next((self._printed(ran) for ran in runs if not self.fault(ran)), {})
-            return {str(counter): printed[counter] for counter in counters if counter in printed}
-        events = self.target.events
-        known = [counter for counter in counters if counter in events]
-        groups = [known[start : start + AT_ONCE] for start in range(0, len(known), AT_ONCE)]
-        plain = self._request(executable, 0)
-        batch = [replace(plain, events=tuple(events[each] for each in group)) for group in groups]
-        return {
-            str(counter): count / self.calls
-            for group, ran in zip(groups, self.target.run(batch) if batch else (), strict=True)
-            for counter, count in zip(group, ran.counts, strict=True)
-            if count is not None and not self.fault(ran)
-        }
-
-    def seconds(self, ran: Ran) -> float:
-        return ran.kernel if self.program.harness and ran.kernel else ran.wall
+        printed, found = self.program.printed_metrics, dict[str, float]()
+        known = [each for each in counters if printed or each in self.target.events]
+        step = len(COUNTERS) if printed else AT_ONCE
+        groups = [known[start : start + step] for start in range(0, len(known), step)]
+        requests = [self._requests(executable, 0, group) for group in groups]
+        replies = iter(
+            self.target.run([run for runs in requests for run in runs]) if requests else ()
+        )
+        for group, runs in zip(groups, requests, strict=True):
+            values = self._judged(runs, [next(replies) for _ in runs], group).values
+            found |= {str(counter): values[counter] for counter in group if counter in values}
+        return found
 
     def affordable(self, runs_each: int, least: int, most: int, seconds: float) -> int:
         """How many rounds of `runs_each` runs fit in `seconds`, within the bounds."""
         return max(least, min(most, int(seconds / max(runs_each * self.wall, 1e-9))))
 
-    def fault(self, ran: Ran) -> Failure | None:
+    def _judged(
+        self, runs: Sequence[Run], replies: Sequence[Ran], counted: Sequence[Objective] = ()
+    ) -> Sample:
+        wall, each, notes = sum(ran.wall for ran in replies), [], []
+        for job, run, ran in zip(self.jobs, runs, replies, strict=True):
+            written = None if ran.sent is None else job.judge.read(ran.sent, run.notes)
+            try:
+                self._check(job, ran, written)
+                each.append(self._values(ran, written, counted))
+            except Failure as failure:
+                named = f"{job.workload.name}: " * bool(job.workload.name)
+                return Sample(Failure(failure.status, f"{named}{failure}"), wall, {}, ran, job)
+            notes.append(written.notes if written else b"")
+        shared = (name for name in each[0] if all(name in values for values in each))
+        means = {name: _mean([values[name] for values in each]) for name in shared}
+        return Sample(None, wall, means, replies[-1], self.jobs[-1], notes)
+
+    def _check(self, job: Job, ran: Ran, written: Written | None) -> None:
         said = f": {ran.detail}" if ran.detail else ""
+        failed = ran.code != job.workload.exit_status
+        fatal = _SHELL_SIGNALS.get(ran.code) if failed and job.workload.command else None
         if ran.end == "timeout":
-            return Failure(Status.RUN_TIMEOUT, f"still running after {self.timeout:.3g} s")
+            raise Failure(Status.RUN_TIMEOUT, f"still running after {self.timeout:.3g} s")
         if ran.end == "signal" and ran.code == signal.SIGXFSZ:
-            return Failure(Status.WRONG_OUTPUT, f"wrote over {self.limits.output} MB")
-        if ran.end == "signal":
-            return Failure(Status.RUN_CRASH, f"died of {signal_name(ran.code)}{said}")
-        if ran.code != self.program.exit_status:
-            return Failure(Status.WRONG_OUTPUT, f"exited with status {ran.code}{said}")
-        if not ran.same:
-            return Failure(Status.WRONG_OUTPUT, ran.detail)
+            raise Failure(Status.WRONG_OUTPUT, f"wrote over {self.limits.output} MB")
+        if ran.end == "signal" or fatal:
+            raise Failure(Status.RUN_CRASH, f"died of {signal_name(fatal or ran.code)}{said}")
+        if ran.end == "rejected":
+            raise Failure(Status.WRONG_OUTPUT, f"the check failed{said}")
+        if failed:
+            raise Failure(Status.WRONG_OUTPUT, f"exited with status {ran.code}{said}")
+        if not written and not ran.same:
+            raise Failure(Status.WRONG_OUTPUT, ran.detail)
+        if written and (difference := job.judge.difference(written, job.right)):
+            raise Failure(Status.WRONG_OUTPUT, difference)
         if self.program.harness and ran.kernel is None:
-            return Failure(Status.WRONG_OUTPUT, "never ran its kernel between the timer calls")
-        if self.program.printed_metrics and not (printed := self._printed(ran)):
-            forms = "cycles, fourteen integers or a JSON object of counters"
-            return Failure(Status.WRONG_OUTPUT, f"printed {ran.detail[:60]!r}, and not {forms}")
-        if self.program.printed_metrics and self.metric not in (Objective.TIME, *printed):
-            return Failure(Status.WRONG_OUTPUT, f"did not print its {self.metric}")
-        return None
+            raise Failure(Status.WRONG_OUTPUT, "never ran its kernel between the timer calls")
 
-    def _printed(self, ran: Ran) -> dict[Objective, float]:
-        return read_printed(ran.detail) or {}
+    def _values(
+        self, ran: Ran, written: Written | None, counted: Sequence[Objective]
+    ) -> dict[str, float]:
+        program, metric = self.program, self.metric
+        values: dict[str, float] = {
+            Objective.TIME: ran.kernel if program.harness and ran.kernel else ran.wall,
+            Objective.PEAK_MEMORY: ran.memory,
+        }
+        counts = zip(counted, ran.counts, strict=False)
+        values |= {name: count / self.calls for name, count in counts if count is not None}
+        if written and program.printed_metrics:
+            text = written.other_stream.decode(errors="replace").strip()
+            if not (printed := read_printed(text)):
+                forms = "cycles, fourteen integers or a JSON object of counters"
+                raise Failure(Status.WRONG_OUTPUT, f"printed {text[:60]!r}, and not {forms}")
+            values |= {str(name): value for name, value in printed.items()}
+            if metric in COUNTERS and metric not in values:
+                raise Failure(Status.WRONG_OUTPUT, f"did not print its {metric}")
+        if written and (name := metric.printed):
+            number = find_number(
+                name, program.printed[name], written.other_stream, *written.checked
+            )
+            values[metric] = number if name == metric else 1 / number
+        return values
 
-    def _value(self, ran: Ran) -> float:
-        if self.metric is Objective.TIME:
-            return self.seconds(ran)
-        if self.program.printed_metrics:
-            return max(self._printed(ran)[self.metric], 1)
-        if (count := ran.counts[0]) is None:
+    def _value(self, sample: Sample) -> float:
+        if self.metric not in sample.values:
             raise MachineError(f"{self.metric} could not be counted: is another profiler running?")
-        return max(count, 1) / self.calls  # samples are compared as ratios
+        return sample.values[self.metric] or 1 / self.calls  # samples are compared as ratios
 
-    def _request(self, executable: Path, turn: int) -> Run:
-        program, method, event = self.program, self.method, self.target.events.get(self.metric)
-        return Run(
-            executable,
-            (program.name, *program.args),  # one name for all, in case the program prints it
-            self.timeout,
-            self.limits.run_memory,
-            self.limits.output,
-            program.folder,
-            program.stdin,
-            {"PHASEWRIGHT_CALLS": str(self.calls)} if program.harness else {},
-            program.exit_status,
-            expect=self.reference,
-            core=turn if self.pinned else None,
-            cpu=method.core,
-            harnessed=bool(program.harness),
-            prints=program.printed_metrics,
-            events=(event,) if event and not program.printed_metrics else (),
-            flush=method.flush,
-            fifo=method.fifo,
-        )
+    def _requests(
+        self, executable: Path, turn: int, counted: Sequence[Objective] = ()
+    ) -> list[Run]:
+        program, method, known = self.program, self.method, self.target.events
+        events = () if program.printed_metrics else tuple(known[c] for c in counted if c in known)
+        calls = {"PHASEWRIGHT_CALLS": str(self.calls)} if program.harness else {}
+        return [
+            replace(
+                job.run,
+                executable=executable,
+                timeout=self.timeout,
+                check_timeout=max(self.timeout, _CHECK_SECONDS),
+                memory=self.limits.run_memory,
+                output=self.limits.output,
+                environment={**job.run.environment, **calls},
+                core=turn if self.pinned else None,
+                cpu=method.core,
+                harnessed=bool(program.harness),
+                events=events,
+                flush=method.flush,
+                fifo=method.fifo,
+            )
+            for job in self.jobs
+        ]
+
+
+def _mean(values: Sequence[float]) -> float:
+    return values[0] if len(values) == 1 else geometric_mean(value or 1 for value in values)

@@ -20,7 +20,8 @@ from .link import Link, Ran, Run, request
 
 log = logging.getLogger(__name__)
 
-_SOURCES = [Path(__file__).with_name(name) for name in ("runner.c", "machine.c", "machine.h")]
+_FILES = "runner.c", "machine.c", "machine.h", "folder.c", "folder.h"
+_SOURCES = [Path(__file__).with_name(name) for name in _FILES]
 GOVERNORS = "/sys/devices/system/cpu/cpufreq/policy*/scaling_governor"
 NO_CORE = "none"
 

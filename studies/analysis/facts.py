@@ -27,10 +27,11 @@ class Fact(NamedTuple):
 
 def facts_of(entry: Entry) -> dict[str, Fact]:
     header, settings = entry.header, entry.settings
-    objective = {"objective": Fact(", ".join(settings.objectives))}
+    objective = {"objective": Fact(", ".join([*settings.objectives, *settings.constraint]))}
     if labels := entry.imported:
         return objective | {key: Fact(labels[key] or "unknown") for key in labels if key != "rows"}
     inputs = {key: getattr(settings, key) for key in ("dataset", "cflags", "ldflags", "args")}
+    inputs |= {"run": settings.run, "scope": settings.scope}
     return {
         "target": Fact(target_of(header, settings)),
         "toolchain": Fact(f"LLVM {header['llvm']['version']}"),

@@ -9,12 +9,12 @@ from typing import Any
 
 from ...evaluator.outcome import SOUND
 from ...graphs import Candidate
+from ..mistakes import flag_for
 from ..settings import Measuring
 from ..storage import Entry
 from .runs import Run
 
 _LONGEST_CAUSE = 200
-_FLAGS = {"boards": "board"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +46,15 @@ def failures_of(runs: Iterable[Run]) -> list[Failed]:
         members = run.entry.header["references"]
         # Of programs that share an order, the message begins with the one at fault.
         member = next((name for name in members if message.startswith(f"{name}: ")), run.program)
-        replay = eval_command(run.entry, run.candidate(number), member)
+        file = run.trials["file"].iloc[number] if "file" in run.trials else None
+        replay = eval_command(run.entry, run.candidate(number), member, file)
         found.append(Failed(run.program, key[1], count, message, replay))
     return found
 
 
-def eval_command(entry: Entry, candidate: Candidate, program: str) -> str | None:
+def eval_command(
+    entry: Entry, candidate: Candidate, program: str, file: str | None = None
+) -> str | None:
     """To run in the study's folder. It also prints the plain LLVM commands."""
     if entry.imported or program not in entry.header["members"]:
         return None
@@ -61,12 +64,15 @@ def eval_command(entry: Entry, candidate: Candidate, program: str) -> str | None
     flags = (word for key in given if given[key] != usual[key] for word in _flag(key, given[key]))
     settings = [f"--frontend={candidate.frontend}", f"--codegen={candidate.codegen}"]
     settings += (f"--option={name}={value}" for name, value in candidate.options.items())
+    settings += [f"--file={file}"] if file else []
     words = ["phasewright", "eval", *given["programs"], *flags, *settings]
     return shlex.join([*words, f"--passes={candidate.order}"])
 
 
 def _flag(key: str, value: Any) -> Iterator[str]:
-    flag = f"--{_FLAGS.get(key, key).replace('_', '-')}"
+    flag = flag_for(key)
+    if isinstance(value, dict):
+        value = [f"{name}={each}" for name, each in value.items()]
     if key in ("cflags", "ldflags", "args"):
         value = shlex.join(value)
     for each in value if isinstance(value, list) else [value]:

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ...evaluator.baselines import ranked_levels
-from ...evaluator.outcome import COUNTERS, METRICS, SIZES, Objective, Outcome
+from ...evaluator.outcome import METRICS, SIZES, Objective, Outcome
 from ...graphs import Candidate, Level
 from ..results import Result, Verdict, levels_from_json
 from ..storage import Entry, Storage
+from ..storage.records import TURNS
 
 UNCONFIRMED = "unconfirmed"
 _HEAD = ["program", "number", "batch", "elapsed", "status", "speedup", "length"]
@@ -24,7 +25,8 @@ _DETAILS = ["code", "duplicate", "message", "note", "board", "emulated"]
 class Best:
     """The best that a run has for one metric. It has an `interval` if it is confirmed or exact.
 
-    `speedup` is over `baseline`, the best level. With no level it is None.
+    `speedup` is over `baseline`, the best level. With no level it is None. `files` has the order of
+    each, if they were tuned one by one.
     """
 
     value: float
@@ -35,6 +37,13 @@ class Best:
     candidate: Candidate | None = None
     pipeline: str | None = None
     note: Mapping[str, Any] = field(default_factory=dict)
+    files: Mapping[str, Candidate] = field(default_factory=dict)
+
+    @property
+    def orders(self) -> dict[str, Candidate]:
+        """By the words that say whose it is."""
+        named = {f" in {file}": each for file, each in self.files.items()}
+        return named or ({"": self.candidate} if self.candidate else {})
 
     @property
     def verdict(self) -> str:
@@ -72,7 +81,8 @@ class Run:
         """Those that were measured."""
         of_levels = {metric for outcome in self.levels.values() for metric in outcome.metrics}
         of_trials = self.trials.columns[self.trials.notna().any()]
-        return [metric for metric in METRICS if metric in of_levels or metric in of_trials]
+        known = *METRICS, *printed_metrics(self.entry)
+        return [metric for metric in known if metric in of_levels or metric in of_trials]
 
     def best_level(self, metric: str) -> Level | None:
         return next(iter(ranked_levels(self.levels, metric)), None)
@@ -85,10 +95,10 @@ class Run:
         return None if value is None else _divisor(value, metric)
 
     def values(self, metric: str) -> np.ndarray:
-        """For each trial; NaN for one that failed."""
+        """For each trial; NaN for one that failed or broke a constraint."""
         if metric not in self.trials:
             return np.full(len(self.trials), np.nan)
-        values = self.trials[metric].to_numpy(float)
+        values = self.trials[metric].where(self.trials["status"] == "ok").to_numpy(float)
         return np.where(values == 0, _divisor(0, metric), values)
 
     def speedups(self, metric: str) -> np.ndarray:
@@ -127,7 +137,8 @@ class Run:
         interval = (speedup, speedup) if speedup and metric in SIZES else None
         metrics = {name: float(row[name]) for name in self.metrics if pd.notna(row.get(name))}
         found = self.best_level(metric), speedup, interval, self.candidate(number)
-        return Best(value, metrics, *found, note={"trial": number, **row["note"]})
+        files = {row["file"]: self.candidate(number)} if "file" in row else {}
+        return Best(value, metrics, *found, note={"trial": number, **row["note"]}, files=files)
 
     def _confirmed(self, metric: str) -> Best | None:
         result, level = self.result, self.level_value(metric)
@@ -144,7 +155,7 @@ class Run:
             build = point.build
         speedup, interval = (gain.speedup, gain.interval) if gain else (1.0, (1.0, 1.0))
         found = self.best_level(metric), speedup, interval, build.candidate, build.pipeline
-        return Best(level / speedup, build.metrics, *found)
+        return Best(level / speedup, build.metrics, *found, files=build.files)
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +179,8 @@ class Stored:
     @cached_property
     def metrics(self) -> list[str]:
         """Those that were measured, the objective first."""
-        measured = [m for m in METRICS if any(m in run.metrics for run in self.runs)]
+        known = *METRICS, *printed_metrics(self.first)
+        measured = [m for m in known if any(m in run.metrics for run in self.runs)]
         return sorted(measured, key=lambda metric: metric != self.first.settings.objectives[0])
 
     @cached_property
@@ -195,10 +207,22 @@ def read_study(name: str, location: str) -> Stored:
         return Stored.read(storage, storage.find(name))
 
 
+def printed_metrics(entry: Entry) -> list[str]:
+    return [metric for metric in _asked(entry) if metric not in METRICS]
+
+
 def build_columns(entry: Entry) -> list[str]:
-    measured = {*entry.settings.objectives, *entry.settings.method.counters}
-    counters = (str(counter) for counter in COUNTERS if counter in measured)
-    return ["time", *SIZES, "phases", "frontend", "codegen", "options", *counters]
+    first = ["time", *SIZES, "phases", "frontend", "codegen", "options"]
+    more = [metric for metric in METRICS if metric in _asked(entry) and metric not in first]
+    return [*first, *more, *printed_metrics(entry)]
+
+
+def _asked(entry: Entry) -> list[str]:
+    settings = entry.settings
+    limited = (each.metric for each in settings.constraints)
+    return list(
+        map(str, dict.fromkeys([*settings.objectives, *limited, *settings.method.counters]))
+    )
 
 
 def trial_frame(storage: Storage, entry: Entry) -> pd.DataFrame:
@@ -209,7 +233,8 @@ def trial_frame(storage: Storage, entry: Entry) -> pd.DataFrame:
         | {"number": number, "length": len(record["phases"])}
         for number, record in enumerate(storage.trial_records(entry))
     ]
-    return pd.DataFrame(rows, columns=[*_HEAD, *build_columns(entry), *_DETAILS])
+    file = ["file"] * (TURNS in entry.attributes)
+    return pd.DataFrame(rows, columns=[*_HEAD, *build_columns(entry), *_DETAILS, *file])
 
 
 def _divisor(value: float, metric: str) -> float:

@@ -53,6 +53,7 @@ class Line:
             "value": best.value,
             **(best.candidate.to_json() if best.candidate else {"phases": None}),
             "pipeline": best.pipeline,
+            "files": {file: each.to_json() for file, each in best.files.items()},
             "note": dict(best.note),
             "orders_above_1": self.orders_above(1),
             "orders_above_1_1": self.orders_above(LARGE_GAIN),
@@ -213,7 +214,7 @@ def checked_metric(typed: str | None, studies: Sequence[Stored]) -> str:
     shared = [m for m in studies[0].metrics if all(m in study.metrics for study in studies)]
     if not shared:
         raise InputError("these studies have no metric in common")
-    spellings = {metric.replace("_", "-"): metric for metric in METRICS}
+    spellings = {metric.replace("_", "-"): metric for metric in (*METRICS, *shared)}
     metric = spellings.get(typed.lower().replace("_", "-")) if typed else shared[0]
     if metric is None or metric not in shared:
         hint = suggestion(typed or "", shared)

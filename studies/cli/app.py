@@ -12,7 +12,7 @@ import typer
 
 from ...evaluator.errors import InputError, PhasewrightError
 from ..interrupts import STOP_SIGNALS
-from ..mistakes import SettingError
+from ..mistakes import SettingError, flag_for
 from ..urls import masked
 from . import (
     boards,
@@ -23,11 +23,12 @@ from . import (
     inspecting,
     looking,
     modelling,
+    projects,
     tuning,
 )
 from .output import INTERRUPTED, NoticeHandler, print_json
 
-_FLAGS = {"strategy_settings": "set", "boards": "board", "labels": "label"}
+_MAY_HOLD_URLS = "--storage", "--args", "--cflags", "--set", "--run", "--check", "--env"
 
 app = typer.Typer(
     help="Find, check and prove a better order of LLVM's optimisation phases.",
@@ -70,10 +71,10 @@ def _by_flag(error: SettingError) -> str:
     setting, *inner = error.key
     if setting == "programs":
         return error.problem
-    flag = _FLAGS.get(setting, setting.replace("_", "-"))
-    return f"--{' '.join([flag, *inner])}: {error.problem}"
+    return f"{' '.join([flag_for(setting), *inner])}: {error.problem}"
 
 
+_command("init", projects.init)
 _command("tune", tuning.tune)
 _command("resume", tuning.resume)
 _command("run", tuning.run)
@@ -84,6 +85,8 @@ _command("summary", looking.summary)
 _command("report", looking.report)
 _command("shell", looking.shell)
 _command("export", exchanging.export)
+_command("verify", projects.verify)
+_command("reduce", projects.reduce)
 _command("import", exchanging.import_files)
 _command("propose", graphing.propose)
 _command("list", inspecting.list_things)
@@ -136,7 +139,7 @@ def _refuse_stray_password(words: Sequence[str]) -> None:
     """Any other error would quote the word."""
     for before, word in pairwise(words):
         flag, value = word.partition("=")[::2] if word.startswith("--") else (before, word)
-        if masked(value) != value and flag not in ("--storage", "--args", "--cflags", "--set"):
+        if masked(value) != value and flag not in _MAY_HOLD_URLS:
             print(
                 f"error: {masked(value)} looks like a storage: put --storage before it",
                 file=sys.stderr,

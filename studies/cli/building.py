@@ -18,8 +18,11 @@ def evaluate(
         str, Option(help="Phase names, a nested pipeline, legacy flags, or a level such as O3.")
     ],
     frontend: flags.Frontend = None,
-    codegen: Annotated[int | None, Option(help="llc's level.", show_default="3")] = None,
+    codegen: flags.Codegen = None,
     option: flags.LlvmOptions = None,
+    file: Annotated[
+        str | None, Option(metavar="SOURCE", help="Only this gets it; the others, the best level.")
+    ] = None,
     objective: flags.Objectives = None,
     llvm: flags.Llvm = None,
     json: flags.Json = False,
@@ -28,11 +31,11 @@ def evaluate(
     """Build one order, check it and measure it."""
     given = flags.given(locals())
     order = Order.read({key: given.pop(key) for key in Order.model_fields})
-    checked = Measuring.read(given)
+    checked = Measuring.read(given | {"file": None})
     from ..single import evaluate_order
     from .screens import show_evaluation
 
-    evaluation = evaluate_order(checked, order)
+    evaluation = evaluate_order(checked, order, file)
     if json:
         print_json(evaluation.to_json())
     else:
@@ -42,12 +45,8 @@ def evaluate(
 def build(
     name: flags.StudyName,
     output: Annotated[Path, Option("--output", "-o", metavar="EXE", help="The file to write.")],
-    program: Annotated[
-        str | None, Option(metavar="NAME", help="Which one, in a study of several.")
-    ] = None,
-    pick: Annotated[
-        str | None, Option(metavar="fastest|smallest|N", help="Which point of a Pareto front.")
-    ] = None,
+    program: flags.Program = None,
+    pick: flags.Pick = None,
     storage: flags.Storage = DEFAULT_STORAGE,
     llvm: flags.Llvm = None,
     json: flags.Json = False,

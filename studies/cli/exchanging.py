@@ -12,18 +12,28 @@ from .output import deliver_text, print_json, print_table
 
 
 def export(
-    name: flags.StudyName,
+    name: Annotated[str, Argument(metavar="NAME|RECIPE", help="A stored study, or a recipe.")],
     format: Annotated[
-        str, Option("--format", metavar="FORMAT", help="csv, json, thesis-csv or thesis-orders.")
-    ] = "csv",
+        str | None,
+        Option(
+            "--format",
+            metavar="FORMAT",
+            help="Its result: recipe, sh, make, cmake or launcher. "
+            "Its trials: csv, json, thesis-csv or thesis-orders.",
+            show_default="by the file's ending, or csv",
+        ),
+    ] = None,
     output: flags.Output = None,
+    program: flags.Program = None,
+    pick: flags.Pick = None,
     storage: flags.Storage = DEFAULT_STORAGE,
+    llvm: flags.Llvm = None,
     json: flags.Json = False,
 ) -> None:
-    """Write a study's trials for other tools."""
+    """Write a study's result for your build, or its trials for other tools."""
     from ..exporting import export_text
 
-    deliver_text(export_text(name, format, storage), output, json)
+    deliver_text(export_text(name, format, storage, output, program, pick, llvm), output, json)
 
 
 def import_files(

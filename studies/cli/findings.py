@@ -47,13 +47,16 @@ def show_findings(facts: Mapping[str, str], tables: Sequence[Table], said: Seque
 
 
 def _show_order(line: Line) -> None:
-    if not (candidate := line.best.candidate):
-        return
     note = {key: value for key, value in line.best.note.items() if isinstance(value, int)}
-    settings = {"frontend": candidate.frontend, "codegen": candidate.codegen, **candidate.options}
-    said = ", ".join(f"{key}={value}" for key, value in (settings | note).items())
-    print(f"\n{line.program}, {line.speedup:.3f}x ({said}):")
-    print(wrapped_order(candidate.order.to_json()))
+    for whose, candidate in line.best.orders.items():
+        settings = {
+            "frontend": candidate.frontend,
+            "codegen": candidate.codegen,
+            **candidate.options,
+        }
+        said = ", ".join(f"{key}={value}" for key, value in (settings | note).items())
+        print(f"\n{line.program}, {line.speedup:.3f}x{whose} ({said}):")
+        print(wrapped_order(candidate.order.to_json()))
 
 
 def _show_facts(facts: Mapping[str, str]) -> None:

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from ..settings import DEFAULT_TRIALS, Settings
 
-_BOARDS, _METHOD = "Boards", "How runs are taken"
+_BOARDS, _METHOD, _CHECKS = "Boards", "How runs are taken", "Checks"
 _PROGRAM, _CAPS, _BUDGET, _SPACE = "The program", "Caps", "Budget", "The search space"
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
@@ -47,12 +47,16 @@ def _switch(flag: str, text: str, panel: str | None = None) -> Any:
     return Option(flag, help=text, rich_help_panel=panel)
 
 
+def _several(flag: str, metavar: str, text: str, panel: str | None = None) -> Any:
+    return Option(flag, metavar=metavar, help=f"{text} Repeat it.", rich_help_panel=panel)
+
+
 Programs = Annotated[
     list[str],
     Argument(
         metavar="PROGRAM...",
-        help="A bundled kernel, polybench for all 30, .c, .ll or .bc files, a folder of .bc "
-        "files, or a PolyBench/C tree.",
+        help="A bundled kernel, polybench for all 30, source or IR files, a project file, a "
+        "compile_commands.json, a folder of .bc files, or a PolyBench/C tree.",
     ),
 ]
 StudyName = Annotated[str, Argument(metavar="NAME", help="A stored study.")]
@@ -71,7 +75,9 @@ StudyNames = Annotated[
 Jobs = Annotated[int | None, option("Compiles at once.", show_default="all cores")]
 Objectives = Annotated[
     list[str] | None,
-    option("time, size or a counter. Add size for a front.", metavar="NAME", show_default="time"),
+    option(
+        "time, size or another metric. Add size for a front.", metavar="NAME", show_default="time"
+    ),
 ]
 
 Target = Annotated[float, Option(metavar="SPEEDUP", help="Count the trials that reach this.")]
@@ -95,6 +101,11 @@ LeaveOut = Annotated[
 ]
 Frontend = Annotated[
     str | None, Option(metavar="LEVEL", help="What clang emits IR at.", show_default="O3")
+]
+Codegen = Annotated[int | None, Option(help="llc's level.", show_default="3")]
+Program = Annotated[str | None, Option(metavar="NAME", help="Which one, in a study of several.")]
+Pick = Annotated[
+    str | None, Option(metavar="fastest|smallest|N", help="Which point of a Pareto front.")
 ]
 LlvmOptions = Annotated[
     list[str] | None, Option(metavar="NAME=VALUE", help="An option for opt and llc.")
@@ -165,8 +176,36 @@ Cflags = Annotated[str | None, option("Flags for every clang command.", _PROGRAM
 Ldflags = Annotated[str | None, option("More flags for linking.", _PROGRAM)]
 Args = Annotated[str | None, option("The program's arguments.", _PROGRAM)]
 Stdin = Annotated[str | None, option("Its standard input.", _PROGRAM, metavar="FILE")]
+Scope = Annotated[
+    str | None,
+    Option(
+        "--scope",
+        metavar="hot|all|whole",
+        help="An order for each hot file, one for all files, or one for the linked bitcode.",
+        rich_help_panel=_PROGRAM,
+    ),
+]
+Run = Annotated[str | None, option("A shell command that runs it.", _PROGRAM, metavar="COMMAND")]
+Environment = Annotated[
+    list[str] | None, _several("--env", "NAME=VALUE", "For its runs.", _PROGRAM)
+]
+WorkingFolder = Annotated[str | None, option("Where it runs.", _PROGRAM, metavar="DIR")]
+InputFiles = Annotated[list[str] | None, _several("--input", "PATH", "What it reads.", _PROGRAM)]
+Printed = Annotated[
+    list[str] | None, _several("--printed", "NAME=PATTERN", "A number that it prints.", _PROGRAM)
+]
+Constraints = Annotated[list[str] | None, _several("--constraint", "LIMIT", "As in 'size <= Os'.")]
+OutputFiles = Annotated[
+    list[str] | None, _several("--output-file", "FILE", "Check it too.", _CHECKS)
+]
 ExitStatus = Annotated[
-    int | None, option("Its exit status when all is well.", _PROGRAM, key="exit_status")
+    int | None, option("Its exit status when all is well.", _CHECKS, key="exit_status")
+]
+Tolerance = Annotated[float | None, option("Relative, for numbers with a fraction.", _CHECKS)]
+AbsoluteTolerance = Annotated[float | None, option("For those near zero.", _CHECKS)]
+Ignore = Annotated[list[str] | None, _several("--ignore", "PATTERN", "Lines that vary.", _CHECKS)]
+Check = Annotated[
+    str | None, option("A shell command that judges a run.", _CHECKS, metavar="COMMAND")
 ]
 StripOptnone = Annotated[
     bool, _switch("--strip-optnone", "Remove optnone and noinline from IR that -O0 made.", _PROGRAM)
@@ -226,9 +265,21 @@ MEASURING = {
     "dataset": Dataset,
     "cflags": Cflags,
     "ldflags": Ldflags,
+    "constraint": Constraints,
+    "scope": Scope,
+    "run": Run,
     "args": Args,
     "stdin": Stdin,
+    "environment": Environment,
+    "working_folder": WorkingFolder,
+    "inputs": InputFiles,
+    "printed": Printed,
+    "outputs": OutputFiles,
     "exit_status": ExitStatus,
+    "tolerance": Tolerance,
+    "absolute_tolerance": AbsoluteTolerance,
+    "ignore": Ignore,
+    "check": Check,
     "strip_optnone": StripOptnone,
     "printed_metrics": PrintedMetrics,
     **PLACING,

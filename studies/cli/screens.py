@@ -2,19 +2,24 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...evaluator.outcome import COUNTERS, Objective, Outcome, Status, sampled
+from ...evaluator.hotspots import hottest
+from ...evaluator.outcome import COUNTERS, METRICS, Objective, Outcome, Status, sampled
 from ...evaluator.running.confirm import CONFIDENCE
 from ...graphs import Level
 from ..benches import kind_of
 from ..naming import command
-from ..results import Build, Result, Stop, StudyResult, Unconfirmed
+from ..results import Build, Gain, Result, Stop, StudyResult, Unconfirmed
 from ..single import Evaluation
 from .output import clock, counted, duration, print_table, wrapped_order
 
+if TYPE_CHECKING:
+    from ..projects.verifying import Verification
+
 _METRICS = {"time": "time", "size": "size", "text": ".text", "executable_size": "executable"}
 _UNREAL = " These timings say nothing about a real board."
+_MOST_COMMANDS = 12
 _STOPS = {
     Stop.PATIENCE: "It stopped when it no longer improved.\n",
     Stop.EXHAUSTED: "It stopped when the strategy had nothing new to try.\n",
@@ -23,8 +28,7 @@ _STOPS = {
 
 def show_result(result: Result) -> None:
     tally = result.tally
-    named = {str(Status.SKIPPED): "for features"}
-    failed = ", ".join(f"{n} {named.get(s, s)}" for s, n in tally.statuses.items() if s != "ok")
+    failed = ", ".join(f"{n} {s}" for s, n in tally.statuses.items() if s != "ok")
     binaries = counted(tally.binaries, "distinct binary", "distinct binaries")
     counts = f"{counted(tally.trials, 'trial')}, {binaries}, {clock(tally.seconds)}"
     print(f"{result.program}: {counts}{f' ({failed})' if failed else ''}")
@@ -37,6 +41,9 @@ def show_result(result: Result) -> None:
     print(f"\n{_verdict(result)}{' Emulated.' * result.emulated}")
     if result.gain and result.build.parts:
         _show_parts(result)
+    _show_held_out(result.build.held_out, result.baseline)
+    if result.shares:
+        _show_files(result)
     _show_build(result.build, with_phases=bool(result.gain))
     if result.front:
         _show_front(result)
@@ -65,6 +72,9 @@ def show_study(study: StudyResult, storage: str, programs: int) -> None:
     choices = " --program NAME" * (programs > 1 or any(build.parts for build in builds))
     choices += " --pick fastest|smallest|N" * any(result.front for result in study.results)
     print(f"To get the executable: {command('build', study.name, storage)}{choices} -o EXE")
+    if any(build.files for build in builds) and not study.interrupted:
+        export = f"{command('export', study.name, storage)}{choices}"
+        print(f"For your own build: {export} -o tuned.mk (or .cmake, .sh)")
 
 
 def show_sweep(studies: Sequence[StudyResult]) -> None:
@@ -94,6 +104,43 @@ def show_evaluation(evaluation: Evaluation, objective: Objective) -> None:
     _show_build(evaluation.build, with_phases=True)
 
 
+def show_verification(found: "Verification") -> None:
+    gain = ""
+    if found.baseline and found.speedup and found.interval:
+        ends = "{:.3f} to {:.3f}".format(*found.interval)
+        gain = f" It measures {found.speedup:.3f}x over {found.baseline.flag} ({ends})."
+    right = f"the output is right.{gain}{' Emulated.' * found.emulated}"
+    print(f"{found.finding}: {found.message or right}")
+    if not found.message:
+        print(f"The machine code {'is as it was tuned' if found.same_code else 'has changed'}.")
+    if found.baseline:
+        _show_held_out(found.held_out, found.baseline)
+    if found.llvm != found.tuned_with:
+        print(f"It was tuned with LLVM {found.tuned_with}, and checked with {found.llvm}.")
+    if not found.holds:
+        print("Tune it again, or build at a standard level.")
+
+
+def _show_held_out(gains: Mapping[str, Gain | None], level: Level) -> None:
+    for name, gain in gains.items():
+        said = ""
+        if gain:
+            low, high = gain.interval
+            said = f", {gain.speedup:.3f}x as fast as {level.flag} ({low:.3f} to {high:.3f})"
+            said += ", which is slower" * (high < 1)
+        print(f"Held out, {name}: right{said}.")
+
+
+def _show_files(result: Result) -> None:
+    build, hot = result.build, hottest(result.shares)
+    level = (build.rest or result.baseline).flag
+    orders = {file: counted(len(each.order), "phase") for file, each in build.files.items()}
+    rows = [(file, f"{result.shares[file]:.0%}", orders.get(file, level)) for file in hot]
+    others = sum(share for file, share in result.shares.items() if file not in hot)
+    print()
+    print_table(("file", "share", "build"), [*rows, ("others", f"{others:.0%}", level)], ["share"])
+
+
 def _show_board(board: Mapping[str, Any] | None) -> None:
     if board:
         unreal = _UNREAL * board["emulated"]
@@ -102,6 +149,8 @@ def _show_board(board: Mapping[str, Any] | None) -> None:
 
 def _verdict(result: Result) -> str:
     level, tried = result.baseline.flag, result.confirmation
+    if result.refusal:
+        return f"no improvement: keep {level}. The finalist was refused: {result.refusal}"
     if not tried:
         return f"no improvement: no order was shown to beat {level}, the best standard level."
     if result.objective is Objective.SIZE:
@@ -109,9 +158,10 @@ def _verdict(result: Result) -> str:
         return f"{result.verdict}: {saved:.1%} smaller than {level} ({tried.speedup:.3f}x, exact)."
     low, high = tried.interval
     proof = f"{CONFIDENCE:.0%} interval {low:.3f} to {high:.3f}, {len(tried.samples)} fresh pairs"
-    better = (
-        "as fast as" if result.objective is Objective.TIME else f"fewer {result.objective} than"
-    )
+    better = f"{'fewer' if result.objective in COUNTERS else 'lower'} {result.objective} than"
+    if result.objective.startswith("1/"):
+        better = f"the {result.objective.printed} of"
+    better = "as fast as" if result.objective is Objective.TIME else better
     if result.gain:
         return f"improved: {tried.speedup:.3f}x {better} {level} ({proof})."
     return f"no improvement: keep {level}. The finalist measured {tried.speedup:.3f}x ({proof})."
@@ -121,13 +171,16 @@ def _show_builds(
     levels: Mapping[Level, Outcome], best: Level, more: Mapping[str, Outcome], objective: Objective
 ) -> None:
     reference = levels[best].metrics
-    metrics = [name for name in (*_METRICS, *COUNTERS) if name in reference]
+    metrics = [name for name in dict.fromkeys([*METRICS, *reference]) if name in reference]
     rows = []
     for label, outcome in ({level.flag: o for level, o in levels.items()} | dict(more)).items():
         if outcome.ok:
             cells = [_cell(name, outcome.metrics.get(name)) for name in metrics]
             cells.append(f"{reference[objective] / outcome.metrics[objective]:.2f}x")
             rows.append([label, *cells, "best level" * (label == best.flag)])
+        elif outcome.excess:
+            cells = [_cell(m, outcome.metrics[m]) if m in outcome.metrics else "" for m in metrics]
+            rows.append([label, *cells, "", "over the limit"])
         else:
             rows.append([label, *[""] * (len(metrics) + 1), outcome.status])
     columns = [*(_METRICS.get(name, name) for name in metrics), "gain"]
@@ -137,14 +190,21 @@ def _show_builds(
 def _cell(metric: str, value: float | None) -> str:
     if value is None:
         return "missing"
-    return duration(value) if metric == "time" else f"{value:,.0f}{' B' * (metric in _METRICS)}"
+    if metric in (Objective.TIME, Objective.COMPILE_TIME):
+        return duration(value)
+    if metric not in METRICS:
+        return f"{value:.5g}"
+    return f"{value:,.0f}{' B' * (metric not in COUNTERS)}"
 
 
 def _show_build(build: Build, with_phases: bool) -> None:
-    if with_phases:
-        order = build.candidate.order
-        print(f"\nPhases ({len(order)}):")
-        print(wrapped_order(order.to_json()))
+    orders = {f" of {file}": each for file, each in build.files.items()} or {"": build.candidate}
+    for whose, candidate in orders.items() if with_phases else ():
+        print(f"\nPhases{whose} ({len(candidate.order)}):")
+        print(wrapped_order(candidate.order.to_json()))
+    if len(build.replay) > _MOST_COMMANDS:
+        print("\nTo rebuild it without Phasewright, export it, or see replay with --json.")
+        return
     print("\nTo rebuild it without Phasewright:")
     print(textwrap.indent("\n".join(build.replay), "  "))
 

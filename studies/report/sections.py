@@ -182,10 +182,12 @@ def _winners(subject: Subject) -> Iterator[Block]:
 
 
 def _winner(winner: Winner, metric: str, drawn: bool) -> Iterator[Block]:
-    candidate, result = winner.candidate, winner.run.result
-    settings = {"frontend": candidate.frontend, "codegen": str(candidate.codegen)}
-    yield Text(f"{len(candidate.order)} phases, with {spelt(settings | dict(candidate.options))}:")
-    yield Code(str(candidate.order))
+    result = winner.run.result
+    for whose, candidate in winner.best.orders.items():
+        settings = {"frontend": candidate.frontend, "codegen": str(candidate.codegen)}
+        said = spelt(settings | dict(candidate.options))
+        yield Text(f"{len(candidate.order)} phases{whose}, with {said}:")
+        yield Code(str(candidate.order))
     if winner.contributions and drawn:
         noise = " Each is one short measurement, so a few percent may be noise." * (
             metric not in SIZES

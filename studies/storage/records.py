@@ -22,7 +22,7 @@ from ..settings import Settings
 
 FORMAT = 1
 HEADER, SPACE, RESULT, COMPARISON = "phasewright", "space", "result", "comparison"
-MODEL = "model"
+MODEL, TURNS = "model", "turns"
 _DISTRIBUTIONS: Mapping[str, BaseDistribution] = {
     "length": IntDistribution(0, MOST_PHASES),
     "frontend": CategoricalDistribution(list(map(str, Level))),
@@ -110,6 +110,8 @@ def _attributes(trial: Trial) -> dict[str, Any]:
     details |= {"id": proposal.id, "batch": trial.batch, "elapsed": trial.elapsed}
     if proposal.note:
         details["note"] = dict(proposal.note)
+    if trial.file:
+        details["file"] = trial.file
     if proposal.profile:
         details["profile"] = True
     if proposal.candidate.order != trial.candidate.order:
@@ -121,7 +123,8 @@ def read_trial(data: Mapping[str, Any]) -> Trial:
     candidate = Candidate.from_json(data)
     genome = candidate.with_order(PhaseOrder(data["genes"])) if "genes" in data else candidate
     proposal = Proposal(data["id"], genome, data.get("note", {}), data.get("profile", False))
-    return Trial(proposal, candidate, Outcome.from_json(data), data["batch"], data["elapsed"])
+    place = data["batch"], data["elapsed"], data.get("file")
+    return Trial(proposal, candidate, Outcome.from_json(data), *place)
 
 
 def space_to_json(space: SearchSpace) -> dict[str, Any]:

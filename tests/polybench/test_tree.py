@@ -44,7 +44,7 @@ def test_the_kernel_alone_is_timed(bench, tree):
     sampler = (
         baselines := Evaluator(bench, tree_program(tree, source, Dataset.MINI)).baselines
     ).sampler
-    [ran] = sampler.run([baselines.binary.path])
+    ran = sampler.run([baselines.binary.path])[0].ran
     assert ran.same
     assert 0 < ran.kernel <= ran.wall / sampler.calls - 0.02
 

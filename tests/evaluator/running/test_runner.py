@@ -24,13 +24,12 @@ def test_the_runner_is_static(toolchain):
 def test_arguments_input_folder_and_environment_arrive_untouched(bench, tmp_path):
     (tmp_path / "in").write_bytes(b"\0\xff\n")
     words = ("", "a b", "x=y\n", "é$(z)")
-    run = shell("", folder=tmp_path, stdin=tmp_path / "in", save=tmp_path / "out")
+    run = shell("", folder=tmp_path, stdin=tmp_path / "in", send=True)
     script = 'cat; pwd; echo "$KEY"; printf "[%s]" "$@"'
     run = replace(run, argv=("sh", "-c", script, "sh", *words), environment={"KEY": "v=1"})
     [ran] = bench.target.run([run])
     expected = b"\0\xff\n" + f"{tmp_path}\nv=1\n{''.join(f'[{w}]' for w in words)}".encode()
-    assert (tmp_path / "out").read_bytes() == expected
-    assert (ran.end, ran.code, ran.output_size, ran.kernel) == ("exit", 0, len(expected), None)
+    assert (ran.end, ran.code, ran.sent, ran.kernel) == ("exit", 0, expected, None)
 
 
 def test_output_is_compared_byte_for_byte(bench, tmp_path):
@@ -41,11 +40,11 @@ def test_output_is_compared_byte_for_byte(bench, tmp_path):
     assert runs[3].detail == 'line 2 is "c" where "b" was expected'
 
 
-def test_a_reported_time_and_a_chosen_core(bench, tmp_path):
-    run = shell("nproc; echo 1500 >&$PHASEWRIGHT_REPORT_FD", save=tmp_path / "out")
+def test_a_reported_time_and_a_chosen_core(bench):
+    run = shell("nproc; echo 1500 >&$PHASEWRIGHT_REPORT_FD", send=True)
     for core, cores in ((5, 1), (None, len(os.sched_getaffinity(0)))):
-        assert bench.target.run([replace(run, core=core)])[0].kernel == 1.5e-6
-        assert int((tmp_path / "out").read_text()) == cores
+        [ran] = bench.target.run([replace(run, core=core)])
+        assert (ran.kernel, int(ran.sent)) == (1.5e-6, cores)
 
 
 @pytest.mark.parametrize(("tail", "end"), [("", "exit"), ("sleep 600", "timeout")])
@@ -73,3 +72,25 @@ def test_a_program_that_cannot_start_is_not_an_outcome(bench, tmp_path):
     with pytest.raises(MachineError, match="No such file"):
         bench.target.run([shell("", executable=tmp_path / "absent")])
     assert bench.target.run([shell("exit 7")])[0].code == 7
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "echo more >>a; touch new deep/new",
+        "rm -r a deep",
+        "cp -p a old; echo y >a; touch -r old a",
+        "rm a; mkdir a; rm -r deep; ln -s / deep",
+        "mv deep/b a; chmod 0 deep .",
+    ],
+)
+def test_each_run_starts_from_a_clean_copy(bench, tmp_path, damage):
+    (tmp_path / "deep" / "empty").mkdir(parents=True)
+    (tmp_path / "a").write_text("x\n")
+    (tmp_path / "deep" / "b").write_text("z\n")
+    look = shell("find . -printf '%p %m %y\\n' | sort; cat a deep/b", clean=tmp_path, send=True)
+    before, damaging, after = bench.target.run([look, shell(damage, clean=tmp_path), look])
+    assert damaging.code == 0
+    assert before.sent == after.sent
+    assert before.sent.endswith(b"x\nz\n")
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["a", "b", "deep", "empty"]

@@ -1,0 +1,47 @@
+/* Linked into a program, this notes where it is every few milliseconds of processor time: eight
+ * bytes for each sample, counted from the start of the executable. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+#define COUNTER(machine) (machine).gregs[REG_RIP]
+#elif defined(__i386__)
+#define COUNTER(machine) (machine).gregs[REG_EIP]
+#elif defined(__aarch64__)
+#define COUNTER(machine) (machine).pc
+#elif defined(__arm__)
+#define COUNTER(machine) (machine).arm_pc
+#elif defined(__riscv)
+#define COUNTER(machine) (machine).__gregs[0]
+#else
+#define COUNTER(machine) 0
+#endif
+
+extern const char __ehdr_start[];
+static int notes;
+
+static void note(int number, siginfo_t *details, void *context) {
+  (void)number, (void)details;
+  int before = errno;
+  uint64_t at = (uintptr_t)COUNTER(((ucontext_t *)context)->uc_mcontext) - (uintptr_t)__ehdr_start;
+  (void)!write(notes, &at, sizeof at);
+  errno = before;
+}
+
+__attribute__((constructor(101))) static void begin(void) {
+  const char *path = getenv("PHASEWRIGHT_NOTES");
+  int fd = path ? open(path, O_WRONLY | O_CREAT | O_APPEND, 0600) : -1;
+  if (fd < 0) return;
+  notes = fcntl(fd, F_DUPFD_CLOEXEC, 100); /* out of the way of the program's own */
+  close(fd);
+  struct sigaction action = {.sa_sigaction = note, .sa_flags = SA_SIGINFO | SA_RESTART};
+  sigaction(SIGPROF, &action, NULL);
+  setitimer(ITIMER_PROF, &(struct itimerval){{0, 1000}, {0, 1}}, NULL);
+}

@@ -1,0 +1,116 @@
+#define _GNU_SOURCE
+#define _FILE_OFFSET_BITS 64
+#include "folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static struct timespec restored;
+
+static DIR *enter(int parent, const char *name) {
+  int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  return fd < 0 ? NULL : fdopendir(fd);
+}
+
+static const char *next_name(DIR *folder) {
+  for (struct dirent *entry; (entry = readdir(folder));)
+    if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..")) return entry->d_name;
+  return NULL;
+}
+
+/* It follows no link, and enters no other file system. */
+static void delete_at(int parent, const char *name) {
+  struct stat own, above;
+  if (!unlinkat(parent, name, 0) || fstatat(parent, name, &own, AT_SYMLINK_NOFOLLOW)) return;
+  if (!S_ISDIR(own.st_mode)) return;
+  if (parent != AT_FDCWD && (fstat(parent, &above) || own.st_dev != above.st_dev)) return;
+  fchmodat(parent, name, 0700, 0);
+  DIR *folder = enter(parent, name);
+  for (const char *inner; folder && (inner = next_name(folder));) delete_at(dirfd(folder), inner);
+  if (folder) closedir(folder);
+  unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void delete_tree(const char *path) { delete_at(AT_FDCWD, path); }
+
+int make_parents(const char *path) {
+  char parent[PATH_MAX];
+  for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+    snprintf(parent, sizeof parent, "%.*s", (int)(slash - path), path);
+    if (mkdir(parent, 0700) && errno != EEXIST) return 0;
+  }
+  return 1;
+}
+
+static long long nanoseconds(struct timespec time) {
+  return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+/* A program can set the time of modification back, but not that of change. */
+static int intact(const struct stat *copy, const struct stat *original) {
+  if (copy->st_mode != original->st_mode) return 0;
+  return S_ISDIR(copy->st_mode) || (copy->st_size == original->st_size &&
+                                    nanoseconds(copy->st_mtim) == nanoseconds(original->st_mtim) &&
+                                    nanoseconds(copy->st_ctim) <= nanoseconds(restored));
+}
+
+static int copy_file(int from, int to, const char *name, const struct stat *original) {
+  static char block[1 << 16];
+  int in = openat(from, name, O_RDONLY | O_CLOEXEC);
+  int out = openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  ssize_t size = -1;
+  while (in >= 0 && out >= 0 && (size = read(in, block, sizeof block)) > 0)
+    if (errno = ENOSPC, write(out, block, size) != size) break;
+  struct timespec times[] = {original->st_mtim, original->st_mtim};
+  int copied = !size && !fchmod(out, original->st_mode & 0777) && !futimens(out, times);
+  int cause = errno;
+  close(in);
+  close(out);
+  errno = cause;
+  return copied;
+}
+
+static int restore_at(int clean_parent, const char *clean_name, int parent, const char *name) {
+  struct stat original, copy;
+  if (fstatat(clean_parent, clean_name, &original, 0)) return 0;
+  int present = !fstatat(parent, name, &copy, AT_SYMLINK_NOFOLLOW);
+  if (present && !intact(&copy, &original)) delete_at(parent, name), present = 0;
+  if (!S_ISDIR(original.st_mode))
+    return present || copy_file(clean_parent, parent, name, &original);
+  if (!present && (mkdirat(parent, name, 0700) || fchmodat(parent, name, original.st_mode, 0)))
+    return 0;
+  DIR *clean = enter(clean_parent, clean_name), *work = enter(parent, name);
+  int good = clean && work;
+  for (const char *inner; good && (inner = next_name(work));)
+    if (faccessat(dirfd(clean), inner, F_OK, 0)) delete_at(dirfd(work), inner);
+  for (const char *inner; good && (inner = next_name(clean));)
+    good = restore_at(dirfd(clean), inner, dirfd(work), inner);
+  int cause = errno;
+  if (clean) closedir(clean);
+  if (work) closedir(work);
+  errno = cause;
+  return good;
+}
+
+int restore_folder(const char *clean, const char *work) {
+  static char last[PATH_MAX];
+  if (strcmp(last, clean)) delete_tree(work);
+  snprintf(last, sizeof last, "%s", clean);
+  int good = restore_at(AT_FDCWD, clean, AT_FDCWD, work);
+  clock_gettime(CLOCK_REALTIME, &restored);
+  return good;
+}
+
+int place_program(const char *executable, const char *path, const char *emulator) {
+  if (!emulator) return !symlink(executable, path);
+  int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700);
+  const char *script = "#!/bin/sh\nexec '%s' -0 \"$0\" '%s' \"$@\"\n";
+  return fd >= 0 && dprintf(fd, script, emulator, executable) > 0 && !close(fd);
+}

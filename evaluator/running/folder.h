@@ -1,0 +1,14 @@
+/* The folder that a run works in. Each function that can fail returns 0, with errno set. */
+#ifndef PHASEWRIGHT_FOLDER_H
+#define PHASEWRIGHT_FOLDER_H
+
+void delete_tree(const char *path);
+int make_parents(const char *path);
+
+/* Make `work` equal to `clean` again. Only what a run changed is copied. */
+int restore_folder(const char *clean, const char *work);
+
+/* Make the command `path` start `executable`, through the emulator if there is one. */
+int place_program(const char *executable, const char *path, const char *emulator);
+
+#endif

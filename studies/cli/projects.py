@@ -1,0 +1,98 @@
+"""The commands around a project of one's own: `init`, `verify` and `reduce`."""
+
+import os
+import shlex
+import textwrap
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from ..mistakes import SettingError
+from ..settings import DEFAULT_STORAGE, Measuring, Order, Placing
+from . import options as flags
+from .output import counted, print_json, wrapped_order
+
+FAILED = 1
+
+
+def init(
+    folder: Annotated[str, Argument(help="The project's folder.")] = ".", json: flags.Json = False
+) -> None:
+    """Write a commented project file."""
+    from ..projects.starting import write_project
+
+    shown = os.path.relpath(write_project(folder))
+    if json:
+        print_json({"output": shown})
+    else:
+        print(f"Wrote {shown}. Set how to run the program, and then:")
+        print(f"  phasewright tune {shlex.quote(shown)}")
+
+
+@flags.taking(flags.PLACING)
+def verify(
+    recipe: Annotated[str, Argument(metavar="RECIPE", help="From export --format recipe.")],
+    timing: Annotated[bool, Option(help="Without, it checks only output and size.")] = True,
+    llvm: flags.Llvm = None,
+    jobs: flags.Jobs = None,
+    json: flags.Json = False,
+    **settings: Any,
+) -> None:
+    """Check a recipe against today's sources and LLVM. The exit status is 1 if it fails."""
+    from ..projects import verifying
+    from .screens import show_verification
+
+    found = verifying.verify(recipe, {"llvm": llvm, "jobs": jobs, **settings}, timing)
+    print_json(found.to_json()) if json else show_verification(found)
+    if not found.holds:
+        raise Exit(FAILED)
+
+
+@flags.taking(flags.MEASURING)
+def reduce(
+    programs: Annotated[
+        list[str], Argument(metavar="NAME|PROGRAM...", help="A study, or with --passes a program.")
+    ],
+    passes: Annotated[str | None, Option(help="The order that fails, as for eval.")] = None,
+    frontend: flags.Frontend = None,
+    codegen: flags.Codegen = None,
+    option: flags.LlvmOptions = None,
+    trial: Annotated[int | None, flags.option("Of the study.", show_default="its worst")] = None,
+    program: flags.Program = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="DIR", help="For the report's files.")
+    ] = None,
+    storage: flags.Storage = DEFAULT_STORAGE,
+    llvm: flags.Llvm = None,
+    json: flags.Json = False,
+    **settings: Any,
+) -> None:
+    """Shrink an order that crashes LLVM or gives wrong output, for a bug report."""
+    from ..reducing import reduce_order, reduce_trial
+
+    order = {"passes": passes, "frontend": frontend, "codegen": codegen, "option": option}
+    if passes is not None:
+        given = Measuring.read({"programs": programs, "llvm": llvm, **settings})
+        found = reduce_order(given, Order.read(order), output)
+    else:
+        placing = {key: settings.pop(key) for key in Placing.model_fields}
+        if len(programs) > 1 or any(order.values()) or any(settings.values()):
+            raise SettingError(["passes"], "must be given, unless you name just a study")
+        found = reduce_trial(programs[0], storage, trial, program, placing | {"llvm": llvm}, output)
+    if json:
+        print_json(found.to_json())
+        return
+    where = f" in {found.file}" if found.file else ""
+    print(f"{found.program}: {found.status}{where}, with LLVM {found.llvm}")
+    print(textwrap.indent(found.message, "  "))
+    print(
+        f"\n{counted(len(found.candidate.order), 'phase')} of {found.length_before} still do that:"
+    )
+    print(wrapped_order(found.candidate.order.to_json()))
+    print(
+        f"\nFor a bug report, {found.folder} has the files, and reproduce.sh with these commands:"
+    )
+    print(textwrap.indent("\n".join(found.commands), "  "))
+    if not found.status.startswith("compile"):
+        print("\nFirst rule out a fault of the program's own, with -fsanitize=address,undefined.")

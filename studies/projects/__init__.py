@@ -1,0 +1,1 @@
+"""Real projects: reading them, tuning them file by file, and joining their builds."""

@@ -1,0 +1,145 @@
+"""A recipe: the little that it takes to build a study's result again, fit to commit."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from ...evaluator.errors import InputError
+from ...evaluator.program import Buildable, Program, shown_path
+from ...graphs import Candidate, Level
+from ..files import read_text
+from ..mistakes import SettingError
+from ..programs import recall
+from ..rebuild import chosen_entry, picked
+from ..results import mix_of
+from ..settings import Inputs, Measuring, Placing
+from ..storage import Storage
+
+FORMAT = 1
+_KIND = "phasewright-recipe"
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    """Files get their own of `orders`, or else the `order`, or else the `level`.
+
+    `code` identifies the machine code that was confirmed, with `speedup` over `baseline`.
+    """
+
+    name: str
+    settings: Measuring
+    llvm: str
+    target: str
+    board: Mapping[str, Any] | None
+    level: Level
+    order: Candidate | None
+    orders: Mapping[str, Candidate]
+    code: str
+    baseline: Level
+    speedup: float
+    interval: tuple[float, float]
+
+    @classmethod
+    def of_study(cls, storage: Storage, name: str, program: str | None, pick: str | None) -> Self:
+        program, entry = chosen_entry(storage.find(name), name, program, "exported")
+        header, result = entry.header, entry.result
+        if not result:
+            raise InputError(f"'{name}' has no confirmed result yet: resume it first")
+        build, gain = result.build, result.gain
+        if pick is not None:
+            point = result.front[picked(result, pick) - 1]
+            build, gain = point.build, point.confirmations[result.objective]
+        own = header["members"][program]["inputs"]
+        folder = recall(program, header["members"][program], entry.settings.folder).inputs.folder
+        given = {key: header["settings"][key] for key in _kept(Measuring)} | own
+        objective = {"objective": list(map(str, result.objectives)), "folder": folder}
+        return cls(
+            program,
+            Measuring.read(given | objective),
+            *(header["llvm"]["version"], header["llvm"]["triple"], header["board"]),
+            build.level or build.rest or result.baseline,
+            None if build.level or build.files else build.candidate,
+            build.files,
+            build.parts.get(program, build).code or "",
+            result.baseline,
+            *((gain.speedup, gain.interval) if gain else (1.0, (1.0, 1.0))),
+        )
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            data = json.loads(read_text(path))
+            if not isinstance(data, dict) or data.get("kind") != _KIND:
+                raise InputError(f"{path} is no recipe: export one with --format recipe")
+            if data["format"] > FORMAT:
+                raise InputError(
+                    f"{path} is from a newer Phasewright, in format {data['format']}; "
+                    f"this one reads up to {FORMAT}"
+                )
+            folder = (path.parent / data["folder"]).resolve()
+            low, high = map(float, data["interval"])
+            return cls(
+                str(data["name"]),
+                Measuring.read(data["settings"] | {"folder": folder}),
+                str(data["llvm"]),
+                str(data["target"]),
+                data["board"] and dict(data["board"]),
+                Level(data["level"]),
+                data["order"] and _candidate(data["order"]),
+                {file: _candidate(each) for file, each in data["orders"].items()},
+                str(data["code"]),
+                Level(data["baseline"]),
+                float(data["speedup"]),
+                (low, high),
+            )
+        except KeyError as error:
+            raise InputError(f"{path}: the recipe lacks {error}") from None
+        except (ValueError, TypeError, AttributeError, RecursionError, SettingError) as error:
+            raise InputError(f"{path}: the recipe is damaged: {error}") from None
+
+    def text(self, home: Path) -> str:
+        """For a file in the folder `home`."""
+        usual = Measuring.read({"programs": "-"}).to_json()
+        given = self.settings.to_json()
+        data = {
+            "kind": _KIND,
+            "format": FORMAT,
+            "name": self.name,
+            "folder": shown_path(Path(self.settings.folder).resolve(), home.resolve()),
+            "settings": {key: given[key] for key in _kept(Measuring) if given[key] != usual[key]},
+            "llvm": self.llvm,
+            "target": self.target,
+            "board": self.board,
+            "level": self.level,
+            "order": self.order and _written(self.order),
+            "orders": {file: _written(each) for file, each in self.orders.items()},
+            "code": self.code,
+            "baseline": self.baseline,
+            "speedup": round(self.speedup, 4),
+            "interval": [round(end, 4) for end in self.interval],
+        }
+        return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+
+    def program(self) -> Program:
+        """As its files are now."""
+        return recall(self.name, {"inputs": Inputs.of(self.settings).to_json()}, "").program
+
+    def build(self, program: Program) -> Buildable:
+        return mix_of(program, self.orders, self.level) if self.orders else self.order or self.level
+
+
+def _kept(model: type[Measuring]) -> list[str]:
+    """The others are of one machine."""
+    return [
+        key for key in model.model_fields if key not in (*Placing.model_fields, "llvm", "folder")
+    ]
+
+
+def _written(candidate: Candidate) -> dict[str, Any]:
+    return candidate.to_json() | {"phases": " ".join(candidate.order.to_json())}
+
+
+def _candidate(data: Mapping[str, Any]) -> Candidate:
+    return Candidate.from_json({**data, "phases": data["phases"].split()})
