@@ -33,6 +33,7 @@ def read_compile_commands(path: Path) -> dict[Path, tuple[str, ...]]:
     if not isinstance(entries, list) or not entries:
         raise InputError(f"{path} is no list of compile commands. Clean, and build it again")
     found: dict[Path, tuple[str, ...]] = {}
+    twice: dict[Path, None] = {}
     for number, entry in enumerate(entries, 1):
         try:
             source, flags = _entry(entry, path.parent)
@@ -41,7 +42,10 @@ def read_compile_commands(path: Path) -> dict[Path, tuple[str, ...]]:
         if source.suffix not in SOURCE_SUFFIXES:
             log.warning("Leaving out %s, which is not C, C++ or assembly", source)
         elif found.setdefault(source, flags) != flags:
-            log.info("%s is compiled in several ways: taking the first", source.name)
+            twice[source] = None
+    if twice:
+        more = f" and {len(twice) - 1} more" * (len(twice) > 1)
+        log.info("Taking the first of several ways to compile %s%s", next(iter(twice)).name, more)
     return found
 
 

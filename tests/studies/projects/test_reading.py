@@ -140,3 +140,19 @@ def test_init_writes_a_file_that_works_and_whose_comments_do_too(cli):
     path.write_text(text.replace('["*.c"]', '["**/*.c"]'))
     [resolved] = resolve(Inputs.read({"programs": path}))
     assert [each.name for each in resolved.program.workloads] == ["small", "tests"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_a_program"),
+    [
+        ("/* Use it so:\nint main(void) {}\n*/", False),
+        ("#ifdef TOOL\n#if A\n#endif\nint main() {}\n#endif", False),
+        ("#if defined(TOOL)\nint\nmain() {}\n#endif", False),
+        ("#ifdef _WIN32\nint wmain() {}\n#else\nint main() {}\n#endif", True),
+        ('char *s = "/*";\n#ifndef LIBRARY\nint main() {} /**/\n#endif', True),
+    ],
+)
+def test_init_excludes_only_a_main_that_is_compiled(tmp_path, text, is_a_program):
+    (tmp_path / "main.c").write_text(MAIN)
+    (tmp_path / "other.c").write_text(text)
+    assert ('\nexclude = ["other.c"]' in init(tmp_path).read_text()) == is_a_program
