@@ -21,9 +21,9 @@ def seconds(value: Any) -> float:
 
 
 def shell_words(value: Any) -> Any:
-    """Split text as a shell would. A list is split already."""
+    """Split text as a shell would, and at the no-break spaces that come with pasting."""
     try:
-        return shlex.split(value) if isinstance(value, str) else several(value)
+        return shlex.split(value.replace("\xa0", " ")) if isinstance(value, str) else several(value)
     except ValueError as error:
         raise ValueError(f"cannot be split into words: {str(error).lower()}") from None
 

@@ -136,9 +136,10 @@ def _show_files(result: Result) -> None:
     level = (build.rest or result.baseline).flag
     orders = {file: counted(len(each.order), "phase") for file, each in build.files.items()}
     rows = [(file, f"{result.shares[file]:.0%}", orders.get(file, level)) for file in hot]
-    others = sum(share for file, share in result.shares.items() if file not in hot)
+    if others := [share for file, share in result.shares.items() if file not in hot]:
+        rows.append(("others", f"{sum(others):.0%}", level))
     print()
-    print_table(("file", "share", "build"), [*rows, ("others", f"{others:.0%}", level)], ["share"])
+    print_table(("file", "share", "build"), rows, ["share"])
 
 
 def _show_board(board: Mapping[str, Any] | None) -> None:

@@ -24,6 +24,8 @@ FORMAT = 1
 DEFAULT_FILE = "phasewright.toml"
 _ALSO_FOR_LINKING = "-pthread", "-fopenmp", "-m32"
 
+ProgramName = Annotated[str, Field(pattern=r"^[^/\x00-\x1f]+$")]
+
 
 class _Workload(Running):
     held_out: bool = False
@@ -31,7 +33,7 @@ class _Workload(Running):
 
 class _File(Describing):
     format: Annotated[int, Field(ge=1)] = FORMAT
-    name: Annotated[str, Field(pattern=r"^[^/\x00-\x1f]+$")] | None = None
+    name: ProgramName | None = None
     executable: str | None = None
     sources: Texts = ()
     compile_commands: str | None = None

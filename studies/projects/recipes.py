@@ -4,21 +4,52 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, Field, FiniteFloat, PositiveInt
 
 from ...evaluator.errors import InputError
 from ...evaluator.program import Buildable, Program, shown_path
-from ...graphs import Candidate, Level
+from ...graphs import Candidate, Level, PhaseOrder
 from ..files import read_text
-from ..mistakes import SettingError
+from ..mistakes import SettingError, validated
 from ..programs import recall
 from ..rebuild import chosen_entry, picked
 from ..results import mix_of
 from ..settings import Inputs, Measuring, Placing
 from ..storage import Storage
+from .project_file import ProgramName
 
 FORMAT = 1
 _KIND = "phasewright-recipe"
+
+
+class _Order(BaseModel):
+    phases: str
+    frontend: Level
+    codegen: int
+    options: dict[str, str]
+
+    @property
+    def candidate(self) -> Candidate:
+        return Candidate(PhaseOrder(self.phases.split()), self.frontend, self.codegen, self.options)
+
+
+class _File(BaseModel):
+    format: PositiveInt
+    name: ProgramName
+    folder: str
+    settings: dict[str, Any]
+    llvm: Annotated[str, Field(pattern=r"^\d+(\.\d+)*$")]
+    target: str
+    board: dict[str, Any] | None
+    level: Level
+    order: _Order | None
+    orders: dict[str, _Order]
+    code: str
+    baseline: Level
+    speedup: FiniteFloat
+    interval: tuple[FiniteFloat, FiniteFloat]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,33 +102,23 @@ class Delivery:
     def read(cls, path: Path) -> Self:
         try:
             data = json.loads(read_text(path))
-            if not isinstance(data, dict) or data.get("kind") != _KIND:
+            if not isinstance(data, dict) or data.pop("kind", None) != _KIND:
                 raise InputError(f"{path} is no recipe: export one with --format recipe")
-            if data["format"] > FORMAT:
+            if isinstance(version := data.get("format"), int) and version > FORMAT:
                 raise InputError(
-                    f"{path} is from a newer Phasewright, in format {data['format']}; "
+                    f"{path} is from a newer Phasewright, in format {version}; "
                     f"this one reads up to {FORMAT}"
                 )
-            folder = (path.parent / data["folder"]).resolve()
-            low, high = map(float, data["interval"])
-            return cls(
-                str(data["name"]),
-                Measuring.read(data["settings"] | {"folder": folder}),
-                str(data["llvm"]),
-                str(data["target"]),
-                data["board"] and dict(data["board"]),
-                Level(data["level"]),
-                data["order"] and _candidate(data["order"]),
-                {file: _candidate(each) for file, each in data["orders"].items()},
-                str(data["code"]),
-                Level(data["baseline"]),
-                float(data["speedup"]),
-                (low, high),
-            )
-        except KeyError as error:
-            raise InputError(f"{path}: the recipe lacks {error}") from None
-        except (ValueError, TypeError, AttributeError, RecursionError, SettingError) as error:
+            given = validated(_File, data)
+            folder = (path.parent / given.folder).resolve()
+            own = {
+                "settings": Measuring.read(given.settings | {"folder": folder}),
+                "order": given.order and given.order.candidate,
+                "orders": {file: each.candidate for file, each in given.orders.items()},
+            }
+        except (ValueError, RecursionError, SettingError) as error:
             raise InputError(f"{path}: the recipe is damaged: {error}") from None
+        return cls(**{key: own.get(key, getattr(given, key)) for key in cls.__dataclass_fields__})
 
     def text(self, home: Path) -> str:
         """For a file in the folder `home`."""
@@ -139,7 +160,3 @@ def _kept(model: type[Measuring]) -> list[str]:
 
 def _written(candidate: Candidate) -> dict[str, Any]:
     return candidate.to_json() | {"phases": " ".join(candidate.order.to_json())}
-
-
-def _candidate(data: Mapping[str, Any]) -> Candidate:
-    return Candidate.from_json({**data, "phases": data["phases"].split()})

@@ -4,11 +4,12 @@ import re
 import pytest
 
 from phasewright.evaluator.errors import InputError
+from phasewright.graphs import Level
 from phasewright.studies import init
 from phasewright.studies.programs import resolve
 from phasewright.studies.projects.compile_commands import read_compile_commands
 from phasewright.studies.projects.recipes import Delivery
-from phasewright.studies.settings import Inputs
+from phasewright.studies.settings import Inputs, Measuring
 
 MAIN = '#include <stdio.h>\nint n;\nint main() { puts("x"); }\n'
 
@@ -156,3 +157,20 @@ def test_init_excludes_only_a_main_that_is_compiled(tmp_path, text, is_a_program
     (tmp_path / "main.c").write_text(MAIN)
     (tmp_path / "other.c").write_text(text)
     assert ('\nexclude = ["other.c"]' in init(tmp_path).read_text()) == is_a_program
+
+
+def test_flags_pasted_with_no_break_spaces_are_split(read):
+    assert read('sources = "src/a.c"\ncflags = "-DA\xa0-DB"').cflags == ("-DA", "-DB")
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("name", "../x"), ("name", None), ("speedup", "n/a"), ("order", {"a": 1})]
+)
+def test_a_recipe_with_a_bad_value_names_its_key(tmp_path, key, value):
+    settings, level = Measuring.read({"programs": "gemm", "folder": tmp_path}), Level.O2
+    good = Delivery("x", settings, "22.1.0", "", None, level, None, {}, "", level, 1.0, (1.0, 1.0))
+    (path := tmp_path / "x.json").write_text(good.text(tmp_path))
+    assert Delivery.read(path) == good
+    path.write_text(json.dumps(json.loads(path.read_text()) | {key: value}))
+    with pytest.raises(InputError, match=f"damaged: {key}: "):
+        Delivery.read(path)
