@@ -28,7 +28,7 @@ def sections(code):
 
 
 def through_tools(bench, builder, candidate):
-    [(output, commands)] = builder.recipe.objects(candidate, bench.folder()).items()
+    [(commands, output)] = builder.recipe.objects(candidate, bench.folder())
     for command in commands:
         bench.tools.run(command)
     return allocated_sections(output.read_bytes())
