@@ -43,13 +43,17 @@ def improvement(
     tally: Tally,
     stage: Callable[[str], None],
     incumbent: Mix | None = None,
+    share: float = 1.0,
 ) -> Candidate | None:
-    """The simplest order that seems to beat the best level, and the `incumbent`."""
+    """The simplest order that seems to beat the best level, and the `incumbent`.
+
+    The search was this `share` of the program's.
+    """
     stage("choosing finalists")
     if not (finalists := _finalists(suite, space, trials, incumbent)):
         return None
     stage("shrinking")
-    return simplest(suite, space, finalists, time.monotonic() + _shrinking(tally))
+    return simplest(suite, space, finalists, time.monotonic() + _shrinking(tally, share))
 
 
 def concluded(
@@ -122,8 +126,8 @@ def _finalists(
     return leaders[: min(sum(value <= values[0] * margin for value in values), _FINALISTS)]
 
 
-def _shrinking(tally: Tally) -> float:
-    return max(_LEAST_SHRINKING_SECONDS, tally.seconds / 2)
+def _shrinking(tally: Tally, share: float = 1.0) -> float:
+    return max(share * _LEAST_SHRINKING_SECONDS, tally.seconds / 2)
 
 
 def _result(suite: Suite, winner: Point | None, tally: Tally) -> Result:

@@ -115,7 +115,8 @@ class FileByFile:
         self._earlier, self._search = earlier, search
         self._stage(f"tuning {turn.file}")
         tally = search.run(make(space, turn.budget, len(self._turns.taken) - 1))
-        winner = improvement(view, space, search.trials, tally, self._stage, mix)
+        share = self._turns.shares[turn.file]
+        winner = improvement(view, space, search.trials, tally, self._stage, mix, share)
         self._keep(self._turns.with_last(replace(turn, stopped=tally.stopped, winner=winner)))
         self._earlier, self._search = self.trials, None
 
