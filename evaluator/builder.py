@@ -139,6 +139,16 @@ class Builder:
             for pair in builds
         )
 
+    def identities_afresh(self, candidate: Candidate, only: Path | None = None) -> tuple[str, ...]:
+        """Of each unit's code, after a new `opt` process has run the order."""
+
+        def identity(unit: Path) -> str:
+            command = self.recipe.optimise(unit, candidate, "-", "-")
+            tuned = self._bench.tools.run(command, stdin=self._bitcode(unit, candidate.frontend))
+            return self._emit(unit, candidate, tuned.stdout)[1].identity
+
+        return tuple(map(identity, [only] if only else self.recipe.tunable))
+
     def active_places(self, candidate: Candidate, only: Path | None = None) -> set[int]:
         """The places of the phases that change the IR when the order is run one phase at a time.
 
@@ -239,7 +249,10 @@ class Builder:
         return self._summarised(data)
 
     def _tuned(self, unit: Path, candidate: Candidate) -> _Object:
-        tuned, emit = self._optimised(unit, candidate), self._compilers[unit].emit
+        return self._emit(unit, candidate, self._optimised(unit, candidate))
+
+    def _emit(self, unit: Path, candidate: Candidate, tuned: bytes) -> _Object:
+        emit = self._compilers[unit].emit
         key = unit, sha256(tuned).digest(), *emit_settings(candidate)
         return self._emitted.get(key, lambda: self._summarised(emit(candidate, tuned, self.caps)))
 

@@ -16,6 +16,8 @@ from .program import Buildable, Mix
 from .proof import Proof, prove
 from .running.confirm import Confirmation, affordable_pairs, mean_of
 
+_BUILDS_TO_AGREE = 6
+
 
 class Suite:
     """Most suites have one program, and then all passes through as it is.
@@ -113,6 +115,17 @@ class Suite:
 
         found = self._bench.map(identity, candidates)
         return [None if isinstance(code, Failure) else code for code in found]
+
+    def varies(self, candidate: Candidate) -> bool:
+        """Whether its code differs from build to build, as some phases go by addresses."""
+        only = self._focus[0] if self._focus else None
+
+        def identities(_: int) -> tuple[object, ...]:
+            each = self.evaluators.values()
+            return tuple(e.builder.identities_afresh(candidate, only) for e in each)
+
+        built = self._bench.map(identities, range(_BUILDS_TO_AGREE))
+        return len({None if isinstance(each, Failure) else each for each in built}) > 1
 
     def without_idle_phases(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Each without the phases that, run one at a time, change no program's IR."""

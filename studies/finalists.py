@@ -1,5 +1,6 @@
 """The trials that may be worth delivering, and their simplest form."""
 
+import logging
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -12,6 +13,8 @@ from ..evaluator.suite import Suite
 from ..graphs import Candidate, Level
 from ..operators import SearchSpace, shrink
 from .results import Build, Gain, Part, Point, Trial
+
+log = logging.getLogger(__name__)
 
 
 class Finalist(NamedTuple):
@@ -44,10 +47,11 @@ def timed_again(suite: Suite, space: SearchSpace, finalists: Sequence[Finalist])
 
 def simplest(
     suite: Suite, space: SearchSpace, finalists: Sequence[Finalist], deadline: float
-) -> Candidate:
+) -> Candidate | None:
     """Rid each of its idle phases, and shrink the shortest in full, inside the space.
 
-    The code stays the very same, so what was measured still holds.
+    The code stays the very same, so what was measured still holds. An order whose code varies
+    gives None: no export could repeat it.
     """
 
     def codes(genomes: Sequence[Candidate]) -> list[str | None]:
@@ -62,7 +66,11 @@ def simplest(
             for each, shorter, code in zip(finalists, trimmed, codes(trimmed), strict=True)
         ]
     genome, outcome = min(finalists, key=lambda each: len(each.genome.order))
-    return space.expand(shrink(genome, lambda some: [c == outcome.code for c in codes(some)]))
+    shrunk = space.expand(shrink(genome, lambda some: [c == outcome.code for c in codes(some)]))
+    if suite.varies(shrunk):
+        log.info("Passing over a finalist whose code differs from build to build")
+        return None
+    return shrunk
 
 
 def describe(suite: Suite, build: Buildable, outcome: Outcome) -> Build:

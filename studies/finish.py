@@ -50,10 +50,14 @@ def improvement(
     The search was this `share` of the program's.
     """
     stage("choosing finalists")
-    if not (finalists := _finalists(suite, space, trials, incumbent)):
-        return None
-    stage("shrinking")
-    return simplest(suite, space, finalists, time.monotonic() + _shrinking(tally, share))
+    leaders = _leaders(suite, space, trials, incumbent)
+    deadline = time.monotonic() + _shrinking(tally, share)
+    while finalists := _tied(suite, leaders):
+        stage("shrinking")
+        if winner := simplest(suite, space, finalists, deadline):
+            return winner
+        del leaders[: len(finalists)]
+    return None
 
 
 def concluded(
@@ -106,12 +110,11 @@ def _ahead(suite: Suite, pool: Sequence[Finalist], by: float = 1.0) -> list[Fina
     return sorted(ahead, key=lambda each: each.outcome.metrics[objective])
 
 
-def _finalists(
+def _leaders(
     suite: Suite, space: SearchSpace, trials: Sequence[Trial], incumbent: Mix | None
 ) -> list[Finalist]:
-    """The best, and any that ties with it."""
-    objective = suite.objectives[0]
-    margin = 1.0 if objective is Objective.SIZE else LEAST_GAIN
+    """Those that are still ahead when measured again, the best first."""
+    objective, margin = suite.objectives[0], _margin(suite)
     leaders, bar = _ahead(suite, contenders(suite, trials))[:_RERACED], inf
     if leaders and incumbent and incumbent.orders:
         builds = [space.expand(each.genome) for each in leaders]
@@ -121,9 +124,17 @@ def _finalists(
         leaders = [each._replace(outcome=outcome) for each, outcome in pairs if outcome.ok]
     elif leaders and not suite.exact:
         leaders = timed_again(suite, space, leaders)
-    leaders = [e for e in _ahead(suite, leaders, margin) if e.outcome.metrics[objective] < bar]
-    values = [each.outcome.metrics[objective] for each in leaders]
-    return leaders[: min(sum(value <= values[0] * margin for value in values), _FINALISTS)]
+    return [e for e in _ahead(suite, leaders, margin) if e.outcome.metrics[objective] < bar]
+
+
+def _tied(suite: Suite, leaders: Sequence[Finalist]) -> Sequence[Finalist]:
+    """The best, and any that ties with it."""
+    values = [each.outcome.metrics[suite.objectives[0]] for each in leaders]
+    return leaders[: min(sum(v <= values[0] * _margin(suite) for v in values), _FINALISTS)]
+
+
+def _margin(suite: Suite) -> float:
+    return 1.0 if suite.objectives[0] is Objective.SIZE else LEAST_GAIN
 
 
 def _shrinking(tally: Tally, share: float = 1.0) -> float:

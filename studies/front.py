@@ -44,7 +44,9 @@ def confirmed_front(
     for number, (build, outcome) in enumerate(chosen, 1):
         stage(f"confirming the front, {number} of {len(chosen)}")
         if isinstance(build, Candidate):
-            build = simplest(suite, space, [Finalist(build, outcome)], deadline)
+            if not (shrunk := simplest(suite, space, [Finalist(build, outcome)], deadline)):
+                continue
+            build = shrunk
         try:
             points.append(_point(suite, build))
         except Failure as failure:

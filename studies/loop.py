@@ -153,7 +153,7 @@ class Search:
         if outcome.ok:
             values = tuple(outcome.metrics[o] / best for o, best in self._entry.baselines.items())
             self._best = min(self._best, values[0])
-        self._spending.add(values, outcome.new_binary)
+        self._spending.add(values, outcome.new_binary, trial.elapsed - self._start)
         if outcome.excess:  # worse than the baseline, and the more so the further over the limit
             values = (1 + outcome.excess,) * len(self._entry.baselines)
         used = (trial.elapsed - self._start, first.time), (self._spending.binaries, first.binaries)

@@ -14,7 +14,7 @@ class Spending:
     def __init__(self, budget: Budget) -> None:
         self.trials = self.binaries = 0
         self._budget = budget
-        self._began = time.monotonic()
+        self._began, self._seconds = time.monotonic(), 0.0
         self._since_improving = self._since_new_binary = 0
         self._front: list[tuple[float, ...]] = []
 
@@ -39,8 +39,12 @@ class Spending:
             return Stop.EXHAUSTED
         return next((stop for stop, share in self._shares().items() if share >= 1), None)
 
-    def add(self, values: tuple[float, ...] | None, new_binary: bool) -> None:
-        """A trial improves unless an earlier one is as good in every objective."""
+    def add(self, values: tuple[float, ...] | None, new_binary: bool, elapsed: float) -> None:
+        """A trial improves unless an earlier one is as good in every objective.
+
+        Time counts up to the last trial, so that the stored trials alone say why a search ended.
+        """
+        self._seconds = elapsed
         self.trials += 1
         self.binaries += new_binary
         self._since_new_binary = 0 if new_binary else self._since_new_binary + 1
@@ -55,6 +59,6 @@ class Spending:
             Stop.TRIALS: (self.trials, budget.trials),
             Stop.BINARIES: (self.binaries, budget.binaries),
             Stop.PATIENCE: (self._since_improving, budget.patience),
-            Stop.TIME: (self.elapsed, budget.time),
+            Stop.TIME: (self._seconds, budget.time),
         }
         return {stop: spent / limit for stop, (spent, limit) in used.items() if limit}

@@ -12,7 +12,7 @@ class Extra:
     name: str
     after: tuple[str, ...] = _TIDY
     before: tuple[str, ...] = _TIDY
-    risky: bool = False  # seen to miscompile
+    risky: bool = False  # seen to miscompile, or to give other code on each run
 
 
 # Loop transformations want rotated loops with their invariants hoisted.
@@ -33,7 +33,6 @@ EXTRAS = (
     Extra("lcssa", ("loop-simplify",), ("licm", "loop-rotate")),
     Extra("newgvn", ("sroa", "mldst-motion", "instcombine"), ("sccp", "instcombine")),
     Extra("gvn-hoist", ("early-cse", "gvn")),
-    Extra("gvn-sink", ("early-cse", "gvn")),
     Extra("sink", ("gvn", "instcombine")),
     Extra("dce", ("sccp", "instsimplify")),
     Extra("nary-reassociate", ("reassociate", "slsr"), ("early-cse", "licm")),
@@ -53,6 +52,7 @@ EXTRAS = (
     Extra("partial-inliner", ("globalopt", "deadargelim"), ("globaldce", "globalopt")),
     Extra("mergefunc", ("constmerge", "globalopt"), ("globaldce",)),
     Extra("iroutliner", ("simplifycfg", "globalopt"), ("globaldce",)),
+    Extra("gvn-sink", ("early-cse", "gvn"), risky=True),
     Extra("attributor", ("globalopt", "inferattrs"), ("ipsccp", "early-cse"), risky=True),
     Extra("loop-fusion", _ROTATED, _LOOP_TIDY, risky=True),
     Extra("loop-interchange", _ROTATED, _LOOP_TIDY, risky=True),

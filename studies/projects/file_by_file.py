@@ -108,7 +108,7 @@ class FileByFile:
         view, space = self._suite.on_file(source, mix), self._seeded(mix.orders.get(source))
         settings = self._settings.model_copy(update=dict(turn.budget))
         earlier = self._earlier[: turn.first]
-        watcher = _OneTurn(self._watcher, turn, earlier)
+        watcher = _OneTurn(self._watcher, turn, earlier, self._gain(earlier))
         search = Search(
             view, space, settings, self._storage, self._entry, watcher, earlier, turn.file
         )
@@ -119,6 +119,11 @@ class FileByFile:
         winner = improvement(view, space, search.trials, tally, self._stage, mix, share)
         self._keep(self._turns.with_last(replace(turn, stopped=tally.stopped, winner=winner)))
         self._earlier, self._search = self.trials, None
+
+    def _gain(self, trials: Sequence[Trial]) -> float:
+        [(objective, level)] = self._entry.baselines.items()
+        values = (each.outcome.metrics[objective] for each in trials if each.outcome.ok)
+        return level / min(values, default=level)
 
     def _seeded(self, order: Candidate | None) -> SearchSpace:
         """A file's next turn starts from its winner."""
@@ -135,8 +140,8 @@ class FileByFile:
 class _OneTurn(Watcher):
     """Shows a turn's progress as part of the whole."""
 
-    def __init__(self, watcher: Watcher, turn: Turn, earlier: Sequence[Trial]) -> None:
-        self._watcher, self._first = watcher, turn.first
+    def __init__(self, watcher: Watcher, turn: Turn, earlier: Sequence[Trial], best: float) -> None:
+        self._watcher, self._first, self._best = watcher, turn.first, best
         spent, total, own = _spent(earlier), dict(turn.total), dict(turn.budget)
         spans: list[tuple[float, float]] = [
             (spent[key] / total[key], own[key] / total[key]) for key in spent if total[key]
@@ -145,7 +150,7 @@ class _OneTurn(Watcher):
 
     def trial(self, program: str, trials: int, share: float, best: float) -> None:
         whole = min(1.0, self._start + share * self._width)
-        self._watcher.trial(program, self._first + trials, whole, best)
+        self._watcher.trial(program, self._first + trials, whole, max(best, self._best))
 
 
 def _spent(trials: Sequence[Trial]) -> dict[str, float]:

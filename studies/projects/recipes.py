@@ -111,7 +111,7 @@ class Delivery:
                 )
             given = validated(_File, data)
             folder = (path.parent / given.folder).resolve()
-            own = {
+            own: dict[str, Any] = {
                 "settings": Measuring.read(given.settings | {"folder": folder}),
                 "order": given.order and given.order.candidate,
                 "orders": {file: each.candidate for file, each in given.orders.items()},

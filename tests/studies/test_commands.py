@@ -36,7 +36,7 @@ def test_an_option_changes_the_code(cli):
     [
         ("tune absent.c", "absent.c: no such file"),
         ("tune gem", "Did you mean 'gemm'?"),
-        ("tune notes.txt", "must end in .c, .ll, .bc"),
+        ("tune notes.txt", "must end in .c, .cpp"),
         ("tune ..", "is a folder"),
         ("tune good.c --stdin absent.txt", "absent.txt: no such file"),
         ("tune good.c broken.c", "broken.c does not compile"),

@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import re
@@ -9,6 +10,7 @@ from pathlib import Path
 import optuna
 import pytest
 
+from phasewright.evaluator.llvm.recipe import Recipe
 from phasewright.evaluator.outcome import Status
 from phasewright.studies import InputError, Watcher, load, tune
 
@@ -207,7 +209,7 @@ def test_a_read_only_storage_can_be_read(cli, program):
 
 
 def test_an_interruption_outside_a_study_is_json_too(cli, program, eventually):
-    program('fclose(fopen("started", "w")); pause();')
+    program(f'fclose(fopen("{cli.folder}/started", "w")); pause();')
     process = cli.start("eval", "prog.c", "--passes", "gvn", "--json")
     eventually((cli.folder / "started").exists)
     os.killpg(process.pid, signal.SIGINT)
@@ -253,3 +255,20 @@ def test_a_kill_keeps_the_trials_and_leaves_nothing_else(cli, running, eventuall
     [study] = cli.json("list")["studies"]
     assert study["trials"] > 0
     assert study["state"] == "unfinished"
+
+
+@pytest.mark.parametrize("objective", ["size", "size,time"])
+def test_an_order_whose_code_varies_is_never_delivered(here, monkeypatch, caplog, objective):
+    real, turns = Recipe.optimise, itertools.count()
+
+    def fickle(self, unit, candidate, *files):
+        order = candidate.order[: None if next(turns) % 2 else 0]
+        return real(self, unit, candidate.with_order(order), *files)
+
+    given = {"objective": objective, "dataset": "mini", "explain": False}
+    given |= {"strategy": "portfolio", "leave_out": "none", "trials": 16}
+    assert tune("2mm", **given).results.verdict[0] == "improved"
+    monkeypatch.setattr(Recipe, "optimise", fickle)
+    with caplog.at_level("INFO"):
+        assert tune("2mm", **given).results.verdict[0] == "no-improvement"
+    assert "differs from build to build" in caplog.text

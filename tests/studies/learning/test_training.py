@@ -208,7 +208,7 @@ def test_the_commands(cli, home, model):
     assert cli.json("model", "features", "atax", *small)["features"]["static.loops"] == 4
     words = "model", "collect", "atax", "--objective", "size", "--max-length", 1, *small
     for genes in ("paper", "O3-parts"):
-        assert "1 for features" in cli(*words, "--genes", genes, "--name", genes).stdout
+        assert "(1 skipped)" in cli(*words, "--genes", genes, "--name", genes).stdout
     assert cli.json(*words, "--name", "paper")["new_trials"] == 0
     said = cli("model", "train", "paper", "O3-parts", status=2).stderr
     assert "other genes than the collections before" in said

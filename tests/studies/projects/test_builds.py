@@ -100,7 +100,8 @@ def test_the_linked_bitcode_is_tuned_against_lto(cli, example, shell, name, expo
     cli("export", name, "-o", exported)
     shell(build)
     assert identity(folder / made, ["whole-program.tuned.o"]) == result["code"]
-    assert summarise((folder / made / "whole-program.tuned.o").read_bytes()).defines == {"main"}
+    visible = summarise((folder / made / "whole-program.tuned.o").read_bytes()).defines
+    assert visible - {"DW.ref.__gxx_personality_v0"} == {"main"}
 
 
 def test_the_launcher_serves_a_build_in_one_step_and_leaves_other_files_alone(cli, shell):

@@ -147,7 +147,7 @@ def test_ghoppers_configuration_runs_its_orders_over_a_folder_of_bitcode(cli, he
 def test_with_printed_metrics_standard_error_is_checked(here, program, caplog):
     body = 'int n = 1; fprintf(stderr, "%d", __builtin_constant_p(n)); printf("%d", getpid());'
     found = evaluate(program(body).sources, "lower-constant-intrinsics", printed_metrics=True)
-    assert found.outcome.message == 'line 1 is "0" where "1" was expected'
+    assert found.outcome.message == 'in standard error, line 1 is "0" where "1" was expected'
     with caplog.at_level(logging.WARNING):
         evaluate(program('puts("5");').sources, "gvn", printed_metrics=True, objective="size")
     assert "a wrong result will go unnoticed" in caplog.text
