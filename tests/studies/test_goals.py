@@ -113,12 +113,13 @@ def test_a_shared_gain_in_time_is_confirmed(here, sleeper):
 
 
 def test_an_order_that_fails_on_any_program_fails(here):
-    common = {"objective": "size", "dataset": "mini", "trials": 32, "llvm": 22, "strategy": "walk"}
+    common = {"objective": "size", "dataset": "mini", "trials": 32, "llvm": 22}
+    common |= {"strategy": "random", "phases": "sroa lcssa reassociate", "max_length": 4}
     alone = tune(CASES / "bigstack.c", **common).trials
     shared = tune(["atax", CASES / "bigstack.c", "bicg"], shared=True, **common).trials
     assert list(shared.status) == list(alone.status)
     failed = shared[shared.status != "ok"]
-    assert len(failed) > 0
+    assert 0 < len(failed) < len(shared)  # it crashes without sroa
     assert failed.message.str.startswith("bigstack: ").all()
     assert failed["size"].isna().all()
 

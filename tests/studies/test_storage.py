@@ -193,7 +193,8 @@ def test_our_rows_are_those_that_optuna_would_write(
     here, storages, optuna_study, kind, monkeypatch
 ):
     location, bigstack = storages(kind), Path(__file__).parent.parent / "cases/bigstack.c"
-    tune(bigstack, strategy="walk", trials=24, objective=["size", "time"], llvm=22)
+    space = {"phases": "sroa lcssa reassociate", "max_length": 4}  # it crashes without sroa
+    tune(bigstack, strategy="random", trials=24, objective=["size", "time"], llvm=22, **space)
     with closing(Storage("phasewright.db")) as source, closing(Storage(location)) as target:
         [entry] = source.find("bigstack")
         trials = source.trials(entry)

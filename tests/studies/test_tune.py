@@ -100,7 +100,8 @@ def test_the_seed_decides_a_size_search_whatever_the_jobs(cli):
 
 def test_a_study_goes_on_past_miscompiles(cli):
     source = ROOT / "tests/cases/bigstack.c"
-    [result] = cli.json("tune", source, "--trials", 32, "--risky", *SIZE)["results"]
+    space = "--phases", "sroa lcssa reassociate", "--max-length", 6  # it crashes without sroa
+    [result] = cli.json("tune", source, "--trials", 32, *space, *SIZE)["results"]
     assert result["statuses"]["run-crash"] > 0
     assert result["trials"] == 32
     failed = [t for t in stored(cli, "bigstack").trials if t.user_attrs["status"] != "ok"]
