@@ -89,7 +89,7 @@ def _listed(settings: Settings, catalogue: Catalogue) -> dict[WrittenOrder, Cand
         listed = read_candidates(settings.orders, settings.folder, catalogue)
         forms = {p: None for each in listed.values() for p in each.order if p.parameters}
         catalogue.check(Candidate(PhaseOrder(forms)))
-    base = catalogue.levels[_BASES.get(settings.objectives[0], Level.O3)]
+    base = _bases(settings, catalogue, [catalogue.levels[level] for level in settings.start])[0]
     return {
         written: base.with_order(each.order) if each == Candidate(each.order) else each
         for written, each in listed.items()

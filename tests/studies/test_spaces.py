@@ -25,6 +25,13 @@ def test_the_default_is_the_extended_graph_and_the_levels(space, catalogue):
     assert space(graph="pure").graph.counts == catalogue.pure_graph().counts
 
 
+@pytest.mark.parametrize(("start", "level"), [("O3,Oz", "Oz"), ("none", "Oz"), ("Os", "Os")])
+def test_a_listed_order_gets_the_level_of_any_that_is_made_from_nothing(space, start, level):
+    Path("orders.txt").write_text("sroa gvn")
+    [listed] = space(orders="orders.txt", objective="size", start=start).listed
+    assert listed.frontend == level
+
+
 def test_phases_to_use_include_and_exclude(space, catalogue):
     assert set(space(phases="gvn, -licm sroa", exclude="sroa").graph.phases) == {"gvn", "licm"}
     assert set(space(phases="O1").graph.phases) == set(catalogue.levels["O1"].order.names)
