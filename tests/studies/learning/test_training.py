@@ -48,7 +48,8 @@ class StopAt(Watcher):
 def home(tmp_path_factory, toolchain):
     """A folder with a search, a collection, and the model of both."""
     with chdir(folder := tmp_path_factory.mktemp("home")):
-        tune(KERNELS, name="search", trials=96, explain=False, **SIZE)
+        study = tune(KERNELS, name="search", trials=200, seed=3, explain=False, **SIZE)
+        assert set(study.results.verdict) == {"improved"}, "take a seed that gives each a winner"
         collect(KERNELS, name="tree", genes=GENES, max_length=3, **SIZE)
         train_model(["search", "tree"], "model.json")
     return folder
@@ -188,7 +189,7 @@ def test_another_llvm_and_a_hostile_model_do_no_harm(here, model, benches, caplo
 def test_training_and_profiling_on_a_board(cli, lab):
     lab.add("pi")
     flags = "--objective", "size", "--dataset", "mini", *lab.flags()
-    cli("tune", "jacobi-1d", "--trials", 48, "--no-explain", *flags)
+    cli("tune", "jacobi-1d", "--trials", 160, "--no-explain", *flags)
     made = cli.json("model", "train", "jacobi-1d")
     assert "emulated" in made["target"]
     [lesson] = load_model(cli.folder / "model.json").lessons
