@@ -36,7 +36,9 @@ def build_space(
     only, include, exclude = (
         _phases(getattr(settings, key), catalogue, key) for key in ("phases", "include", "exclude")
     )
-    listed = _listed(settings, catalogue)
+    seeds = [catalogue.levels[level] for level in settings.start]
+    bases = _bases(settings, catalogue, seeds)
+    listed = _listed(settings, catalogue, bases[0])
     wanted = dict.fromkeys(phase for each in listed.values() for phase in each.order)
     forms = [p for p in wanted if not _excluded(p, exclude) and (not only or p.name in only.names)]
     runs, before = gene_set(settings, catalogue)
@@ -53,11 +55,10 @@ def build_space(
         variants[form.name] = list(dict.fromkeys([*variants.get(form.name, ()), form]))
     if not variants:
         raise SettingError(["exclude"], "leaves no phase to search with")
-    seeds = [catalogue.levels[level] for level in settings.start]
     space = SearchSpace(
         with_phases(graph, list(variants)),
         seeds,
-        _bases(settings, catalogue, seeds),
+        bases,
         variants,
         {name: max(catalogue.appeal(name), float(name in include.names)) for name in variants},
         _rules(settings, catalogue, genes, [p.name for p in named] if genes else variants),
@@ -79,7 +80,9 @@ def build_space(
         raise SettingError(["min_length" if settings.min_length else "needs"], str(error)) from None
 
 
-def _listed(settings: Settings, catalogue: Catalogue) -> dict[WrittenOrder, Candidate]:
+def _listed(
+    settings: Settings, catalogue: Catalogue, base: Candidate
+) -> dict[WrittenOrder, Candidate]:
     """An order that names no level has the settings of any other that is made from nothing."""
     if not settings.orders:
         return {}
@@ -89,7 +92,6 @@ def _listed(settings: Settings, catalogue: Catalogue) -> dict[WrittenOrder, Cand
         listed = read_candidates(settings.orders, settings.folder, catalogue)
         forms = {p: None for each in listed.values() for p in each.order if p.parameters}
         catalogue.check(Candidate(PhaseOrder(forms)))
-    base = _bases(settings, catalogue, [catalogue.levels[level] for level in settings.start])[0]
     return {
         written: base.with_order(each.order) if each == Candidate(each.order) else each
         for written, each in listed.items()

@@ -2,6 +2,7 @@ import json
 import multiprocessing
 import os
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -129,9 +130,13 @@ class Lab(Emulation):
         ]
         board.process.kill()
         board.process.wait()
-        for process in everything:
+        self.signal(everything, signal.SIGKILL)
+
+    @staticmethod
+    def signal(processes, number):
+        for process in processes:
             with suppress(psutil.NoSuchProcess):
-                process.kill()
+                process.send_signal(number)
 
     def flags(self, *names):
         return "--ssh-config", self.config, *(f"--board={name}" for name in names or self.boards)

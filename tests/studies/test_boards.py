@@ -5,10 +5,8 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 import pytest
 from processes import commands_below
 
@@ -23,12 +21,6 @@ def until(process, text):
         if text in line:
             return line
     pytest.fail(f"it ended without saying {text!r}")
-
-
-def signal_all(processes, number):
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            process.send_signal(number)
 
 
 def actors(process):
@@ -50,12 +42,12 @@ def test_three_boards_finish_several_kernels_through_failures(
     until(process, "pi2 is lost")
     # The others are held, or they might finish the study before pi2 is tried again.
     held = [*lab.processes("pi1"), *lab.processes("pi3")]
-    signal_all(held, signal.SIGSTOP)
+    lab.signal(held, signal.SIGSTOP)
     try:
         lab.boards["pi2"].start()
         until(process, "pi2 is back")
     finally:
-        signal_all(held, signal.SIGCONT)
+        lab.signal(held, signal.SIGCONT)
     for actor in actors(process):
         actor.kill()
     stdout, stderr = process.communicate()
