@@ -6,7 +6,9 @@
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
+#include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -35,6 +37,16 @@ static void note(int number, siginfo_t *details, void *context) {
   errno = before;
 }
 
+/* Linux adds a clock tick to an interval timer's first wait, which a short run never outlasts.
+ * This timer fires once, in that tick. It uses system calls, as an older libc needs -lrt. */
+static void sample_first_tick(void) {
+  struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPROF};
+  long once[4] = {0, 0, 0, 1}; /* the kernel's itimerspec: no interval, 1 ns */
+  int timer;
+  if (!syscall(SYS_timer_create, CLOCK_PROCESS_CPUTIME_ID, &event, &timer))
+    syscall(SYS_timer_settime, timer, 0, once, NULL);
+}
+
 __attribute__((constructor(101))) static void begin(void) {
   const char *path = getenv("PHASEWRIGHT_NOTES");
   int fd = path ? open(path, O_WRONLY | O_CREAT | O_APPEND, 0600) : -1;
@@ -44,4 +56,5 @@ __attribute__((constructor(101))) static void begin(void) {
   struct sigaction action = {.sa_sigaction = note, .sa_flags = SA_SIGINFO | SA_RESTART};
   sigaction(SIGPROF, &action, NULL);
   setitimer(ITIMER_PROF, &(struct itimerval){{0, 1000}, {0, 1}}, NULL);
+  sample_first_tick();
 }

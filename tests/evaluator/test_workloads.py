@@ -161,17 +161,20 @@ def three_files(tmp_path):
         "cold.c": f"{spin} int cold(int n) {{ return spin(n); }}",
         "hot.c": f"{spin} int hot(int n) {{ return spin(n); }}",
         "main.c": "int hot(int), cold(int), printf(const char *, ...);\n"
-        'int main(void) { printf("%d", hot(100000000) + cold(1)); }',
+        'int main(void) { printf("%d", hot(SPINS) + cold(1)); }',
     }
     for name, text in texts.items():
         (tmp_path / name).write_text(text)
     sources = tuple(tmp_path / name for name in texts)
-    return Program("three", sources, ldflags=("-s",), folder=tmp_path)
+    return Program("three", sources, cflags=("-DSPINS=1",), ldflags=("-s",), folder=tmp_path)
 
 
-def test_the_profile_finds_the_file_that_holds_the_time(bench, three_files, monkeypatch):
-    monkeypatch.setattr("phasewright.evaluator.hotspots._ENOUGH", 50)
-    shares = file_shares(Evaluator(bench, three_files, Objective.PEAK_MEMORY))
+@pytest.mark.parametrize("spins", [100_000_000, 700_000], ids=["long", "within a clock tick"])
+def test_the_profile_finds_the_file_that_holds_the_time(bench, three_files, monkeypatch, spins):
+    monkeypatch.setattr("phasewright.evaluator.hotspots._ENOUGH", 100)
+    monkeypatch.setattr("phasewright.evaluator.hotspots._SECONDS", 60)
+    program = replace(three_files, cflags=(f"-DSPINS={spins}",))
+    shares = file_shares(Evaluator(bench, program, Objective.PEAK_MEMORY))
     assert hottest({path.name: share for path, share in shares.items()}) == ["hot.c"]
     assert hottest({"a": 0.05, "b": 0.6, "c": 0.25, "d": 0.1}) == ["b", "c", "d"]
 
