@@ -25,11 +25,13 @@ lint: $(VENV)/.installed-dev
 models: model-time model-size
 
 model-%: STORAGE = --storage benchmarks/out/models.db
+model-%: FILES = $(wildcard examples/learning/$**.toml)
 model-%: install
 	mkdir -p benchmarks/out
-	$(BIN)/phasewright run examples/learning/$*.toml $(STORAGE)
+	for file in $(FILES); do $(BIN)/phasewright run $$file $(STORAGE) || exit; done
 	$(BIN)/phasewright model collect polybench examples/programs/*.c --objective $* $(STORAGE)
-	$(BIN)/phasewright model train $* collect-polybench-$* -o studies/learning/$*.json.gz $(STORAGE)
+	$(BIN)/phasewright model train $(basename $(notdir $(FILES))) collect-polybench-$* \
+		-o studies/learning/$*.json.gz $(STORAGE)
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info .mypy_cache .ruff_cache .pytest_cache .hypothesis

@@ -9,12 +9,13 @@ from math import inf
 from statistics import median
 
 from ..graphs import Level
-from .advice import advice_on
-from .builder import Binary, Builder
+from .building.advice import advice_on
+from .building.builder import Builder
+from .building.code import Binary
 from .constraints import Constraint, constrained
 from .errors import InputError
 from .outcome import COUNTERS, SIZES, Failure, Objective, Outcome, Status, raced
-from .program import Limits
+from .program import Limits, Program
 from .reference import REFERENCE_LEVELS, calibrate, establish, jobs_of
 from .running.race import Entrant, race
 from .running.sampler import Sampler
@@ -76,6 +77,7 @@ class Baselines:
         self._raced = raced(wanted)
         self._program = program = builder.recipe.program
         self.outcomes: dict[Level, Outcome] = {}
+        builder.linker.splices = _may_splice(bench, program, wanted)
         self.binaries = self._build(bench, builder)
         if earlier:
             self._check_same_code(earlier)
@@ -88,12 +90,15 @@ class Baselines:
             source, self.sampler = settle([job for job in jobs if not job.workload.held_out])
             self.held_out = {j.workload.name: settle([j])[1] for j in jobs if j.workload.held_out}
             fastest = self._check(source)
-            self._choose_metrics(fastest)
+            if builder.linker.splices and self._raced and self._fails_when_spliced():
+                builder.linker.splices = False
+                self.binaries = {lv: builder.linker.spread(b) for lv, b in self.binaries.items()}
+            self._choose_metrics(self.binaries[fastest])
             for metric in () if earlier else self._raced:
-                self._time(replace(self.sampler, metric=metric), fastest)
+                self._time(replace(self.sampler, metric=metric), self.binaries[fastest])
             for level in () if earlier else self._usable:
                 outcome = self.outcomes[level]
-                self.outcomes[level] = counted(self.sampler, self.binaries[level], outcome)
+                self.outcomes[level] = with_counters(self.sampler, self.binaries[level], outcome)
 
         bench.measure(measure, timed=bool(self._raced))
         digests = [job.judge.digest(job.right) for job in jobs]
@@ -163,10 +168,11 @@ class Baselines:
 
     def _build(self, bench: Workbench, builder: Builder) -> dict[Level, Binary]:
         name, first = self._program.name, REFERENCE_LEVELS[0]
-        for failure in bench.map(lambda step: step(), builder.harness_steps()):
+        for failure in bench.map(lambda step: step(), builder.linker.first_steps()):
             if isinstance(failure, Failure):
                 raise InputError(f"the harness of {name} does not compile:\n{failure}")
-        built = bench.map(lambda level: builder.link(builder.compile_level(level)), Level)
+        link = partial(builder.linker.fully, spread=bool(self._raced))
+        built = bench.map(lambda level: link(builder.compile_level(level)), Level)
         binaries = {}
         for level, result in zip(Level, built, strict=True):
             if isinstance(result, Binary):
@@ -179,7 +185,7 @@ class Baselines:
                 self.outcomes[level] = result.outcome()
         return binaries
 
-    def _check(self, source: Level) -> Binary:
+    def _check(self, source: Level) -> Level:
         """Run each level once, set the time cap for candidates, and return the fastest."""
         sampler = self.sampler
         samples = sampler.run([binary.path for binary in self.binaries.values()])
@@ -195,13 +201,19 @@ class Baselines:
             cause = self.outcomes[source].message
             raise InputError(f"{self._program.name} does not behave the same on every run: {cause}")
         self._warn(source)
-        fastest = self.binaries[min(passed, key=lambda level: passed[level].seconds)]
+        fastest = min(passed, key=lambda level: passed[level].seconds)
         if self._raced:
-            sampler = calibrate(sampler, fastest.path)
+            sampler = calibrate(sampler, self.binaries[fastest].path)
         slowest = max(sample.wall for sample in passed.values())
         caps = _LEAST_TIMEOUT, _TIMEOUT_OVER_BEST * sampler.wall, _TIMEOUT_OVER_WORST * slowest
         self.sampler = replace(sampler, timeout=sampler.limits.run_timeout or max(caps))
         return fastest
+
+    def _fails_when_spliced(self) -> bool:
+        """A program may look at its own executable."""
+        binaries = (self.binaries[level] for level in self._usable)
+        spliced = {b.code.identity: b.layouts[0] for b in binaries if b.path not in b.layouts}
+        return any(sample.fault for sample in self.sampler.run(list(spliced.values())))
 
     def _choose_metrics(self, binary: Binary) -> None:
         """Keep the counters that this target has. Those that are raced must be there."""
@@ -264,13 +276,13 @@ class Baselines:
     ) -> list[Outcome]:
         """`seconds` is the anchor's time, kept once known so that all times share one scale."""
         binaries = [*(self.binaries[level] for level in levels), *others]
-        distinct = {binary.code.identity: binary.path for binary in binaries}
+        distinct = {binary.code.identity: binary.layouts for binary in binaries}
         # Raced against itself, the anchor has samples even if there is no other code.
-        entrants = race(sampler, anchor.path, list(distinct.values()), rounds, self._slowest)
+        entrants = race(sampler, anchor.layouts, list(distinct.values()), rounds, self._slowest)
         own = [sample for entrant in entrants for sample in entrant.baseline_samples]
         seconds = seconds or median(own)
         by_code = dict(zip(distinct, entrants, strict=True))
-        by_code[anchor.code.identity] = Entrant(anchor.path, own, own)
+        by_code[anchor.code.identity] = Entrant(anchor.layouts, own, own)
         outcomes = [timed_outcome(sampler, b, by_code[b.code.identity], seconds) for b in binaries]
         for level, outcome in zip(levels, outcomes, strict=False):
             kept = self.outcomes[level].metrics if outcome.ok else {}  # its other metrics
@@ -278,6 +290,13 @@ class Baselines:
                 outcome, metrics={**outcome.metrics, **kept, **outcome.metrics}
             )
         return outcomes[len(levels) :]
+
+
+def _may_splice(bench: Workbench, program: Program, metrics: Sequence[str]) -> bool:
+    """A spliced executable has its own size, pages and start-up, and cannot unwind."""
+    method, changed = bench.method, {"executable_size", Objective.PEAK_MEMORY, *COUNTERS}
+    wanted_whole = method.full_links or method.counters or changed.intersection(metrics)
+    return not (wanted_whole or bench.fleet or program.is_cxx)
 
 
 def timed_outcome(sampler: Sampler, binary: Binary, entrant: Entrant, baseline: float) -> Outcome:
@@ -292,7 +311,7 @@ def timed_outcome(sampler: Sampler, binary: Binary, entrant: Entrant, baseline: 
     )
 
 
-def counted(sampler: Sampler, binary: Binary, outcome: Outcome) -> Outcome:
+def with_counters(sampler: Sampler, binary: Binary, outcome: Outcome) -> Outcome:
     """With the counters that were asked for, and the name of the board."""
     counts = sampler.count(binary.path, sampler.method.counters) if outcome.ok else {}
     return replace(outcome, metrics={**outcome.metrics, **counts}, board=sampler.target.name)

@@ -7,7 +7,9 @@ from dataclasses import replace
 from functools import partial
 
 from .boards.fleet import Fleet
-from .builder import Binary, Builder
+from .building.builder import Builder
+from .building.code import Binary
+from .interrupts import uninterrupted, wait_for
 from .outcome import Failure, Outcome
 from .program import Buildable
 from .running.target import Target
@@ -40,8 +42,10 @@ class Dispatch:
         return (self._outcome(build, meanwhile) for build in builds)
 
     def abandon(self) -> None:
-        for build in [build for build in self._compiling if not build.cancel()]:
-            build.exception()  # waits
+        with uninterrupted():
+            begun = [build for build in self._compiling if not build.cancel()]
+        for build in begun:
+            wait_for(build)
         for measuring in self._measuring.values():
             self._fleet.cancel(measuring)
         self._compiling.clear()
@@ -54,13 +58,13 @@ class Dispatch:
                 return code.identity
             self._measuring[code.identity] = outcome
         try:
-            binary = self._builder.link(code)
+            binary = self._builder.linker.link(code)
         except Failure as failure:
             outcome.set_result(failure.outcome(code.identity))
         except Exception as error:  # an earlier candidate with this code may be waiting
             outcome.set_exception(error)
         else:
-            outcome.add_done_callback(lambda _: binary.path.unlink(missing_ok=True))
+            outcome.add_done_callback(lambda _: binary.delete())
             self._fleet.submit(partial(self._measure, binary), outcome, twice=True)
         return code.identity
 
@@ -69,7 +73,8 @@ class Dispatch:
     ) -> Outcome:
         """Taken in order, so that which one is the duplicate does not depend on the boards."""
         with self._bench.quiet.busy():
-            code = build.result()
+            wait_for(build)
+        code = build.result()
         self._compiling.discard(build)
         if isinstance(code, Failure):
             return code.outcome()

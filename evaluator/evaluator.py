@@ -10,14 +10,16 @@ from statistics import median
 from typing import Self, TypeVar
 
 from ..graphs import Candidate, Level
-from .baselines import Baselines, Footing, counted, timed_outcome
-from .builder import Binary, Builder, Code
+from .baselines import Baselines, Footing, timed_outcome, with_counters
+from .building.builder import Builder
+from .building.code import Binary, Code
+from .building.linker import FEW_LAYOUTS
 from .constraints import Constraint, constrained
 from .dispatch import Dispatch
 from .errors import InputError
 from .features.profiler import Profiler
 from .llvm.recipe import shell
-from .outcome import Failure, Objective, Outcome, Status, raced
+from .outcome import SOUND, Failure, Objective, Outcome, Status, raced
 from .program import Buildable, Limits, Program
 from .running.confirm import Confirmation, affordable_pairs, confirm
 from .running.race import Entrant, heat, race
@@ -63,6 +65,12 @@ class Evaluator:
             bench, bench.fleet, self.builder, self._seen, self.remember, self._measure_one
         )
 
+    @property
+    def runs_are_dear(self) -> bool:
+        """Whether a run, shared among the boards, takes longer than a compile."""
+        targets = len(self.bench.fleet.states) if self.bench.fleet else 1
+        return self._sampler.wall / targets > self.builder.slowest_compile
+
     def remember(self, outcomes: Iterable[Outcome]) -> None:
         """Take these as measured, so that their code is not run again."""
         for outcome in (outcome for outcome in outcomes if outcome.code):
@@ -88,7 +96,8 @@ class Evaluator:
 
     def remeasure(self, candidates: Sequence[Buildable]) -> list[Outcome]:
         """Time these at length, and the levels with them: `baselines.best` may change."""
-        built = self.bench.map(lambda c: self.builder.link(self.builder.compile(c)), candidates)
+        link = partial(self.builder.linker.fully, spread=bool(self._raced))
+        built = self.bench.map(lambda each: link(self.builder.compile(each)), candidates)
         binaries = [binary for binary in built if isinstance(binary, Binary)]
         rounds = self._sampler.affordable(2 * len(binaries) + 4, least=3, most=12, seconds=30)
 
@@ -97,7 +106,11 @@ class Evaluator:
             each = [self.baselines.rerace(one, binaries, rounds) for one in samplers]
             return list(map(_merged, *each)) if each else self._check(sampler, binaries)
 
-        timed = iter(self._on_a_target(again))
+        try:
+            timed = iter(self._on_a_target(again))
+        finally:
+            for binary in binaries:
+                binary.delete()
         outcomes = (b.outcome() if isinstance(b, Failure) else next(timed) for b in built)
         kept = (constrained(outcome, self._limits) for outcome in outcomes)
         return list(map(partial(self._with_compile_time, tries=3), candidates, kept))
@@ -132,13 +145,29 @@ class Evaluator:
     ) -> Confirmation:
         """Time it against a level (the best), on runs that chose neither. Raises `Failure`."""
         sampler = sampler or self._sampler
-        baseline = self.baselines.binaries[level or self.baselines.best].path
-        given = baseline, winner.path, pairs or affordable_pairs(sampler), self.builder.folder
+        baseline = self.baselines.binaries[level or self.baselines.best]
+        layouts = self.builder.linker.affordable_layouts
+        before, after = self.layouts_of(baseline, layouts), self.layouts_of(winner, layouts)
+        given = before, after, pairs or affordable_pairs(sampler), self.builder.folder
 
         def on(target: Target) -> Confirmation:
             return confirm(partial(_time_pair, replace(sampler, target=target)), *given)
 
-        return self.bench.measure(on, timed=True)
+        try:
+            return self.bench.measure(on, timed=True)
+        finally:
+            for path in (*before[1:], *after[1:]):
+                path.unlink()
+
+    def layouts_of(self, binary: Binary, count: int | None = None) -> list[Path]:
+        """It, and its code linked in other places. Raises `Failure`."""
+        linker, paths = self.builder.linker, [binary.path]
+        others = range(1, count or linker.affordable_layouts)
+        for linked in self.bench.map(partial(linker.link, binary.code), others):
+            if isinstance(linked, Failure):
+                raise linked
+            paths.append(linked.path)
+        return paths
 
     def count(self, binary: Binary) -> dict[str, float]:
         """The counters that were asked for."""
@@ -159,13 +188,14 @@ class Evaluator:
     ) -> Iterator[Outcome]:
         new: dict[str, Code] = {}
         linked: dict[str, Binary] = {}
+        layouts = FEW_LAYOUTS if self._raced else 1
 
         def build(candidate: Buildable) -> Code:
             code = self.builder.compile(candidate)
             # Of the threads that reach one new code, setdefault lets just one through.
             if code.identity not in self._seen and new.setdefault(code.identity, code) is code:
                 try:
-                    linked[code.identity] = self.builder.link(code)
+                    linked[code.identity] = self.builder.linker.quickly(code, layouts)
                 except Failure as failure:
                     self._seen[code.identity] = failure.outcome(code.identity)
             return code
@@ -182,14 +212,23 @@ class Evaluator:
                 yield code.outcome()
                 continue
             if code.identity not in self._seen:
-                pair = waiting[:2]  # they share each run of the baseline
-                timed = bool(self._raced)
-                self.remember(self._on_a_target(partial(self._measure, binaries=pair), timed))
-                for binary in pair:
-                    binary.path.unlink()
+                self.remember(self._settled(waiting[:2]))  # they share each run of the baseline
                 del waiting[:2]
             yield replace(self._seen[code.identity], duplicate=code.identity not in new)
             new.discard(code.identity)
+
+    def _settled(self, binaries: Sequence[Binary]) -> list[Outcome]:
+        """Only what the linker made can convict an order."""
+        outcomes = self._on_a_target(partial(self._measure, binaries=binaries), bool(self._raced))
+        for place, binary in enumerate(binaries):
+            binary.delete()
+            if binary.spliced and outcomes[place].status not in SOUND:
+                [linked] = self.bench.map(self.builder.linker.link, [binary.code])
+                if isinstance(linked, Failure):
+                    outcomes[place] = linked.outcome(binary.code.identity)
+                else:
+                    [outcomes[place]] = self._settled([linked])
+        return outcomes
 
     def _on_a_target(self, work: Callable[[Sampler], _Result], timed: bool = True) -> _Result:
         return self.bench.measure(lambda target: work(replace(self._sampler, target=target)), timed)
@@ -210,7 +249,7 @@ class Evaluator:
                 found = self._time(own, some) if own else self._check(sampler, some)
                 for place, outcome in zip(alive, found, strict=True):
                     outcomes[place] = constrained(_merged(outcomes[place], outcome), self._limits)
-        return [counted(sampler, *pair) for pair in zip(binaries, outcomes, strict=True)]
+        return [with_counters(sampler, *pair) for pair in zip(binaries, outcomes, strict=True)]
 
     def _time(self, sampler: Sampler, binaries: Sequence[Binary]) -> list[Outcome]:
         pacer, value = self.baselines.pacer(sampler.metric)
@@ -219,7 +258,7 @@ class Evaluator:
         else:
             best = self._limits[sampler.metric] / value
         rounds = sampler.affordable(3, least=3, most=9, seconds=3)
-        entrants = race(sampler, pacer.path, [binary.path for binary in binaries], rounds, best)
+        entrants = race(sampler, pacer.layouts, [each.layouts for each in binaries], rounds, best)
         return [
             timed_outcome(sampler, *pair, value) for pair in zip(binaries, entrants, strict=True)
         ]
@@ -261,7 +300,7 @@ class Evaluator:
         results = sampler.sample([binary.path for binary in binaries])
         if any(isinstance(result, Failure) for result in results):
             # This raises if the baseline fails too, as when an input file has changed.
-            heat(sampler, self.baselines.binary.path, [], turn=0, first=False)
+            heat(sampler, [self.baselines.binary.path], [], turn=0, first=False)
         return results
 
     def __enter__(self) -> Self:
@@ -293,8 +332,8 @@ def _apart_from_compiling(outcome: Outcome, limits: Mapping[str, float]) -> Outc
 def _time_pair(
     sampler: Sampler, baseline: Path, winner: Path, turn: int, first: bool
 ) -> tuple[float, float]:
-    entrant = Entrant(winner)
-    heat(sampler, baseline, [entrant], turn, first)
+    entrant = Entrant([winner])
+    heat(sampler, [baseline], [entrant], turn, first)
     if entrant.failure:
         raise entrant.failure
     return entrant.baseline_samples[0], entrant.samples[0]

@@ -6,15 +6,12 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from io import BytesIO
 from pathlib import Path
 from struct import iter_unpack
 from typing import NamedTuple
 
-from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
-
 from .evaluator import Evaluator
+from .llvm.elf import ARM, FILE, FUNCTION, LOCAL, Elf
 from .llvm.objects import summarise
 from .outcome import Failure, Objective, Status
 from .running.target import Target
@@ -62,7 +59,9 @@ def hottest(shares: Mapping[str, float]) -> list[str]:
 
 def _sampled(evaluator: Evaluator, objects: Mapping[Path, bytes]) -> dict[Path, float]:
     builder, bench = evaluator.builder, evaluator.bench
-    [path] = bench.map(lambda each: builder.link_with(each, _SAMPLER), [list(objects.values())])
+    [path] = bench.map(
+        lambda each: builder.linker.link_with(each, _SAMPLER), [list(objects.values())]
+    )
     if isinstance(path, Failure):
         raise path
     owner = _Owners(path.read_bytes(), objects)
@@ -95,13 +94,14 @@ class _Owners:
     """The unit that each address of an executable came from."""
 
     def __init__(self, executable: bytes, objects: Mapping[Path, bytes]) -> None:
-        elf = ELFFile(BytesIO(executable))
-        self._base = min(each["p_vaddr"] for each in elf.iter_segments("PT_LOAD"))
+        elf = Elf(executable)
+        first = min(elf.allocated.values(), key=lambda section: section.address)
+        self._base = first.address - first.offset
         self._functions: Sequence[_Function] = sorted(_functions(elf), key=lambda f: f.start)
         self._starts = [function.start for function in self._functions]
         self._units: dict[tuple[str | None, str, int], Path] = {}
         for unit, data in objects.items():  # of an inline function, the linker keeps the first
-            for function in _functions(ELFFile(BytesIO(data))):
+            for function in _functions(Elf(data)):
                 self._units.setdefault((function.file, function.name, function.size), unit)
 
     def of(self, offset: int) -> Path | None:
@@ -114,12 +114,11 @@ class _Owners:
         return unit if address < start + size else None
 
 
-def _functions(elf: ELFFile) -> Iterator[_Function]:
-    table, file = elf.get_section_by_name(".symtab"), None
-    for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
-        kind, local = symbol["st_info"]["type"], symbol["st_info"]["bind"] == "STB_LOCAL"
-        if kind == "STT_FILE":
-            file = symbol.name
-        elif kind == "STT_FUNC" and symbol["st_size"]:
-            start = symbol["st_value"] & ~(elf["e_machine"] == "EM_ARM")  # it marks Thumb code
-            yield _Function(start, symbol["st_size"], symbol.name, file if local else None)
+def _functions(elf: Elf) -> Iterator[_Function]:
+    file = None
+    for name, _, value, size, binding, kind, _ in elf.symbols:
+        if kind == FILE:
+            file = name
+        elif kind == FUNCTION and size:
+            start = value & ~int(elf.machine == ARM)  # it marks Thumb code
+            yield _Function(start, size, name, file if binding == LOCAL else None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from random import Random
 
 from ..graphs import Level
-from .builder import Binary
+from .building.code import Binary
 from .constraints import constrained
 from .evaluator import Evaluator
 from .outcome import SIZES, Failure, Objective, Outcome, Status

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import IO
 
-from .cache import writable_cache
+from .cache import lock_file
 
 log = logging.getLogger(__name__)
 
@@ -19,10 +19,9 @@ class QuietLock:
     """Many processes may be `busy` at once; one that is `timing` has the machine to itself."""
 
     def __init__(self) -> None:
-        folder = writable_cache("locks")
         # Everyone queues at the gate, so that a stream of compiles cannot starve a timing.
-        self._gate = (folder / "gate").open("a+")
-        self._machine = (folder / "machine").open("a+")
+        self._gate = lock_file("gate")
+        self._machine = lock_file("machine")
 
     def busy(self) -> AbstractContextManager[None]:
         return self._held(fcntl.LOCK_SH)
@@ -46,7 +45,7 @@ class QuietLock:
             fcntl.flock(self._machine, fcntl.LOCK_UN)
 
 
-def _acquire(file: IO[str], mode: int) -> None:
+def _acquire(file: IO[bytes], mode: int) -> None:
     patience_ends = time.monotonic() + _PATIENCE
     while time.monotonic() < patience_ends:
         try:

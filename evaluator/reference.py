@@ -9,7 +9,7 @@ from math import ceil
 from pathlib import Path
 
 from ..graphs import Level
-from .builder import Binary
+from .building.code import Binary
 from .errors import InputError
 from .outcome import Status
 from .program import Limits, Program
@@ -95,8 +95,8 @@ def _record(sampler: Sampler, binaries: Mapping[Level, Binary]) -> tuple[Level, 
         if not sample.fault:
             return level, sample
         errors.append(_refusal(sampler, level, sample))
-        if sample.fault.status is Status.RUN_TIMEOUT:
-            break
+        if sample.fault.status is Status.RUN_TIMEOUT or sample.ran.wrote_too_much:
+            break  # another level would only take as long to meet the same cap
     raise errors[0]
 
 
@@ -140,7 +140,7 @@ def _refusal(sampler: Sampler, level: Level, sample: Sample) -> InputError:
         advice = "If it needs longer, raise --run-timeout."
     elif status is Status.RUN_CRASH:
         verb, advice = "crashes", memory
-    elif ran.end == "signal":
+    elif ran.wrote_too_much:
         advice = "If that is right, raise --output-limit."
     elif workload.command and ran.code in (126, 127):
         advice = f"The program is at {program.place}, and other files must be among the inputs."

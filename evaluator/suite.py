@@ -40,8 +40,11 @@ class Suite:
     def on_file(self, source: Path, others: Mix) -> "Suite":
         view = copy(self)
         view._focus = source, others
-        self._bench.map(self.evaluators[self.name].builder.settle, [others])
         return view
+
+    def settle(self, mix: Mix) -> None:
+        """Compile these orders once, for all the builds that will have them."""
+        self._bench.map(self.evaluators[self.name].builder.settle, [mix])
 
     def whole(self, build: Buildable) -> Buildable:
         """What all files get."""
@@ -80,6 +83,10 @@ class Suite:
             builds = list(map(self.whole, candidates))
             return self.evaluators[self.name].evaluate(builds, while_compiling)
         return self._in_turn(candidates, lambda e, some: e.evaluate(some, while_compiling))
+
+    @property
+    def runs_are_dear(self) -> bool:
+        return any(each.runs_are_dear for each in self.evaluators.values())
 
     def profile(self, candidate: Candidate) -> Outcome:
         """The features after this order. Of several programs, their means."""

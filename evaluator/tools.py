@@ -1,5 +1,6 @@
 """Run a compiler or linker under caps, and name the way it failed."""
 
+import ctypes
 import errno
 import os
 import re
@@ -29,6 +30,8 @@ _POLL_SECONDS = 0.002
 _PLAIN_MESSAGES = {"LLVM_DISABLE_SYMBOLIZATION": "1", "LC_ALL": "C"}
 # A third of a short link goes on growing the heap page by page.
 _FEWER_PAGE_FAULTS = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=12000000"}
+_LIBC = ctypes.CDLL(None, use_errno=True)  # conda's Python lacks os.memfd_create and os.pidfd_open
+_CLOSE_ON_EXEC, _PIDFD_OPEN = 1, 434
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +52,9 @@ class Finished:
 
 def memory_file() -> FileIO:
     """A file that leaves nothing behind and that, unlike a pipe, needs no reader."""
-    return FileIO(os.memfd_create("phasewright"), "r+")
+    if (handle := _LIBC.memfd_create(b"phasewright", _CLOSE_ON_EXEC)) < 0:
+        raise OSError(number := ctypes.get_errno(), os.strerror(number))
+    return FileIO(handle, "r+")
 
 
 def contents(file: FileIO, most: int = -1) -> bytes:
@@ -185,9 +190,7 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
 def _await_exit(pid: int, seconds: float) -> bool:
     """Wait without reaping, so that the process group's id stays ours to kill."""
     poller = select.poll()
-    try:
-        handle = os.pidfd_open(pid)
-    except (AttributeError, OSError):  # before Linux 5.3
+    if (handle := _LIBC.syscall(_PIDFD_OPEN, pid, 0)) < 0:  # before Linux 5.3
         for _ in range(int(seconds / _POLL_SECONDS)):
             if os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
                 return True

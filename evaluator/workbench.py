@@ -11,6 +11,7 @@ from typing import Self, TypeVar
 
 from .boards.fleet import Fleet
 from .boards.spreading import Spread
+from .interrupts import uninterrupted, wait_for
 from .llvm.toolchain import Toolchain
 from .llvm.workers import Workers
 from .outcome import Failure
@@ -76,6 +77,8 @@ class Workbench:
             started = self.start(work, items)
             if meanwhile:
                 meanwhile()
+            for each in started:
+                wait_for(each)
             return [each.result() for each in started]
 
     def start(
@@ -89,7 +92,8 @@ class Workbench:
             except Failure as failure:
                 return failure
 
-        return [self._pool.submit(attempt, item) for item in items]
+        with uninterrupted():
+            return [self._pool.submit(attempt, item) for item in items]
 
     def measure(self, work: Callable[[Target], _Out], timed: bool) -> _Out:
         """Do running work on one target. If that is a board and fails, it is begun on another."""

@@ -37,6 +37,7 @@ def graph_to_thesis_json(graph: PhaseGraph) -> dict[str, Any]:
 
 def graph_from_json(data: Any) -> PhaseGraph:
     try:
+        _check_version(data.get("graph", {}))
         edges = data["links" if "links" in data else "edges"]  # older networkx wrote links
         graph = _graph(
             data.get("graph", {}),
@@ -125,13 +126,14 @@ def _read_dot(text: str) -> PhaseGraph:
 class Format(NamedTuple):
     read: Callable[[str], PhaseGraph]
     write: Callable[[PhaseGraph], str]
+    most_megabytes: int = 64
 
 
 FORMATS = {
     ".json": Format(_read_json, _write_json),
     ".graphml": Format(_read_graphml, _write_graphml),
-    ".dot": Format(_read_dot, graph_to_dot),
-    ".gv": Format(_read_dot, graph_to_dot),
+    # pydot reads some 20 KB a second.
+    **dict.fromkeys((".dot", ".gv"), Format(_read_dot, graph_to_dot, most_megabytes=2)),
 }
 
 
@@ -148,8 +150,7 @@ def _graph(
     edges: Iterable[tuple[Any, Any, _Attributes]],
 ) -> PhaseGraph:
     """Other tools' graphs may have weights alone, or no numbers at all."""
-    if _number(about.get(_VERSION, FORMAT), _VERSION) > FORMAT:
-        raise ValueError("it was written by a newer Phasewright")
+    _check_version(about)
     if not directed:
         raise ValueError("its edges have no direction")
     counts: dict[Pair, float] = {}
@@ -168,6 +169,13 @@ def _graph(
     if not 0 < len(graph.phases) <= _MOST_PHASES:
         raise ValueError(f"it has {len(graph.phases)} phases, and may have 1 to {_MOST_PHASES}")
     return graph
+
+
+def _check_version(about: _Attributes) -> None:
+    if (found := _number(about.get(_VERSION, FORMAT), _VERSION)) > FORMAT:
+        raise ValueError(
+            f"it is from a newer Phasewright, in format {found}; this one reads up to {FORMAT}"
+        )
 
 
 def _name(value: Any) -> str:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from random import Random
 
 from ..graphs import Candidate, PhaseGraph
+from .knobs import turn_knobs
 from .space import SearchSpace
 
 Mutation = Callable[[Candidate, SearchSpace, Random], Candidate]
@@ -91,6 +92,7 @@ MUTATIONS: Mapping[Mutation, float] = {
     repeat_run: 1,
     change_parameters: 1,
     change_setting: 0.5,
+    turn_knobs: 0,
 }
 
 
@@ -98,17 +100,27 @@ def mutate(
     candidate: Candidate,
     space: SearchSpace,
     rng: Random,
+    *,
     weights: Mapping[Mutation, float] = MUTATIONS,
     mean: float = MEAN_MUTATIONS,
 ) -> Candidate:
     """Apply `mean` mutations on average, as most single ones leave the code as it was."""
     while True:
         [mutation] = rng.choices(list(weights), list(weights.values()))
-        candidate = mutation(candidate, space, rng)
-        while len(candidate.order) > space.rules.max_length:
-            candidate = delete_run(candidate, space, rng)
+        candidate = _cut_to_length(mutation(candidate, space, rng), space, rng)
         if rng.random() * mean < 1:
             return space.repair(candidate, rng)
+
+
+def shortened(candidate: Candidate, space: SearchSpace, rng: Random) -> Candidate:
+    """Repaired. One that is too long loses phases anywhere, and not just at its end."""
+    return space.repair(_cut_to_length(candidate, space, rng), rng)
+
+
+def _cut_to_length(candidate: Candidate, space: SearchSpace, rng: Random) -> Candidate:
+    while len(candidate.order) > space.rules.max_length:
+        candidate = delete_run(candidate, space, rng)
+    return candidate
 
 
 def _fit(graph: PhaseGraph, before: str, name: str, after: str) -> float:

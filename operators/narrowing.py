@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from random import Random
 
 from ..graphs import Candidate, Phase, PhaseGraph, PhaseOrder
@@ -72,5 +73,17 @@ def fit(given: Candidate, space: SearchSpace) -> Candidate:
     """What is left of it inside the space."""
     kept = [space.nearest_form(p) for p in given.order if p.name in space.graph.occurrences]
     if not space.admits(PhaseOrder(kept)):  # what seldom changes code goes first
-        kept = [phase for phase in kept if space.appeal.get(phase.name, 1) >= 1]
+        kept = [phase for phase in kept if space.is_useful(phase.name)]
     return space.repair(given.with_order(PhaseOrder(kept)), Random(0))
+
+
+def fit_settings(given: Candidate, space: SearchSpace) -> Candidate:
+    """With only such levels and options as the space's own candidates and knobs have."""
+    own = *space.seeds, *space.bases
+    if space.seeds and all(each.frontend is not given.frontend for each in own):
+        given = replace(given, frontend=own[0].frontend)
+    if space.seeds and all(each.codegen != given.codegen for each in own):
+        given = replace(given, codegen=own[0].codegen)
+    choices = [*(each.options for each in own), *chain(*space.knobs.values())]
+    allowed = {option for choice in choices for option in choice.items()}
+    return replace(given, options=dict(allowed.intersection(given.options.items())))

@@ -20,7 +20,8 @@ class SearchSpace:
     that are made from nothing. `variants` gives the forms of a name that has parameters. `appeal`
     scales how often a name is added, and is 1 if absent. A name in `genes` stands for a run of
     phases: strategies treat it as one phase, and `expand` spells it out, after the `prelude`.
-    `listed` are orders that the user wants tried, each with a note.
+    `listed` are orders that the user wants tried, each with a note. `knobs` has the choices for
+    each of LLVM's options that may be set; a choice may bring other options along.
     """
 
     graph: PhaseGraph
@@ -32,9 +33,14 @@ class SearchSpace:
     genes: Mapping[str, PhaseOrder] = field(default_factory=dict)
     listed: Mapping[Candidate, Mapping[str, Any]] = field(default_factory=dict)
     prelude: PhaseOrder = field(default_factory=PhaseOrder)
+    knobs: Mapping[str, Sequence[Mapping[str, str]]] = field(default_factory=dict)
 
     def forms(self, name: str) -> Sequence[Phase]:
         return self.variants.get(name) or [Phase(name)]
+
+    def is_useful(self, name: str) -> bool:
+        """False for a phase that seldom changes code."""
+        return self.appeal.get(name, 1) >= 1
 
     def nearest_form(self, phase: Phase) -> Phase:
         return phase if phase in self._usable else self.forms(phase.name)[0]

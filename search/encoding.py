@@ -27,7 +27,7 @@ class Encoding:
         self._lengths = rules.min_length, max(rules.min_length, min(length, rules.max_length))
         # A sampler has no prior, so it is spared the phases that seldom change code.
         phases = space.graph.phases
-        self._useful = [name for name in phases if space.appeal.get(name, 1) >= 1] or phases
+        self._useful = [name for name in phases if space.is_useful(name)] or phases
 
     def decode(self, trial: BaseTrial) -> Candidate:
         bases = {str(base.frontend): base for base in self._space.bases}

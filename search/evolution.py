@@ -10,12 +10,14 @@ from deap import algorithms, base
 from pydantic import Field, NonNegativeFloat
 
 from ..graphs import Candidate
-from ..operators import MUTATIONS, SearchSpace, cross_at_shared_phase, mutate, mutation, random_walk
+from ..operators import SearchSpace, cross_at_shared_phase, knobs, mutate, mutation
+from ..operators.mutation import MUTATIONS
+from ..operators.seeding import random_walk
 from .proposer import Draw, Proposer
 from .protocol import Feedback, Proposal, Task
 
 _LEAST_FOUNDERS = 16
-_LONG = 90
+LONG = 90
 
 Rate = Annotated[float, Field(ge=0, le=1)]
 PopulationSize = Annotated[int, Field(ge=1, le=10_000)]
@@ -48,6 +50,7 @@ class Evolution(Proposer):
         repeat_run: NonNegativeFloat = MUTATIONS[mutation.repeat_run],
         change_parameters: NonNegativeFloat = MUTATIONS[mutation.change_parameters],
         change_setting: NonNegativeFloat = MUTATIONS[mutation.change_setting],
+        turn_knobs: NonNegativeFloat = MUTATIONS[knobs.turn_knobs],
     ) -> None:
         super().__init__(task)
         self.size = size
@@ -62,6 +65,7 @@ class Evolution(Proposer):
             mutation.repeat_run: repeat_run,
             mutation.change_parameters: change_parameters,
             mutation.change_setting: change_setting,
+            knobs.turn_knobs: turn_knobs,
         }
         if not any(self._rates):
             raise ValueError("crossover_rate and mutation_rate are both 0")
@@ -85,7 +89,7 @@ class Evolution(Proposer):
         space, toolbox = self.space, self._toolbox(rng)
         while not self.population:
             parent = rng.choice([*space.seeds, random_walk(space, rng)])
-            yield mutate(parent, space, rng, self._weights, self._mean)
+            yield mutate(parent, space, rng, weights=self._weights, mean=self._mean)
         while True:
             for child in algorithms.varAnd(self.parents(), toolbox, *self._rates):
                 yield child.candidate
@@ -117,7 +121,8 @@ class Evolution(Proposer):
 
         def mutated(parent: Individual) -> tuple[Individual]:
             space = self.space_for(rng)
-            return (child(mutate(parent.candidate, space, rng, self._weights, self._mean)),)
+            made = mutate(parent.candidate, space, rng, weights=self._weights, mean=self._mean)
+            return (child(made),)
 
         toolbox = base.Toolbox()
         toolbox.register("clone", lambda parent: child(parent.candidate))
@@ -134,7 +139,7 @@ def one_per_code(individuals: Iterable[Individual]) -> list[Individual]:
     kept: dict[object, Individual] = {}
     for each in individuals:
         twin = kept.setdefault(each.code or each, each)
-        if len(each.candidate.order) <= max(len(twin.candidate.order), _LONG):
+        if len(each.candidate.order) <= max(len(twin.candidate.order), LONG):
             kept[each.code or each] = each
     return list(kept.values())
 

@@ -34,7 +34,7 @@ class Proposer(ABC):
         self.space = task.space
         self.asked = self.told = self.misses = 0
         self.profiled: set[Candidate] = set()
-        self._tried: set[Candidate] = set()
+        self._tried: set[int] = set()  # hashes, since an order takes a kilobyte
 
     def ask(self, count: int) -> list[Proposal]:
         proposals, self.misses = list[Proposal](), 0
@@ -65,7 +65,7 @@ class Proposer(ABC):
         self.told += len(feedback)
 
     def is_new(self, candidate: Candidate) -> bool:
-        return candidate not in self._tried
+        return hash(candidate) not in self._tried
 
     @abstractmethod
     def draws(self, rng: Random) -> Iterator[Draw]:
@@ -76,10 +76,12 @@ class Proposer(ABC):
 
     def _note(self, proposal: Proposal) -> bool:
         """Returns whether it is new."""
-        known = self.profiled if proposal.profile else self._tried
-        new = proposal.candidate not in known
-        known.add(proposal.candidate)
-        return new
+        known = len(self.profiled) + len(self._tried)
+        if proposal.profile:
+            self.profiled.add(proposal.candidate)
+        else:
+            self._tried.add(hash(proposal.candidate))
+        return len(self.profiled) + len(self._tried) > known
 
 
 def _proposal(number: int, draw: Draw) -> Proposal:
@@ -94,7 +96,9 @@ def require_one_objective(task: Task) -> None:
 
 
 def required_model(task: Task, part: Part) -> Model:
-    if not (task.model and task.model.has(part)):
+    if not task.model:
+        raise ValueError("it needs a model")
+    if not task.model.has(part):
         source = "a study that found a gain" if part == "winners" else "phasewright model collect"
         raise ValueError(
             f"its model has no {part}, or none but of the programs that are left out. "

@@ -8,6 +8,7 @@ from typing import Any, get_type_hints
 from pydantic import BaseModel, ConfigDict, create_model
 
 from ..graphs import Root
+from .adaptive import Adaptive
 from .anneal import Anneal, GraphAnneal
 from .blind import Listed, Standard, Uniform, Walk
 from .genetic import Genetic
@@ -30,6 +31,7 @@ def _walk_from(root: Root) -> StrategyFactory:
 
 
 BUILT_IN: Mapping[str, StrategyFactory] = {
+    "adaptive": Adaptive,
     "standard": Standard,
     LIST: Listed,
     "random": Uniform,
@@ -50,7 +52,7 @@ BUILT_IN: Mapping[str, StrategyFactory] = {
 
 def automatic(objectives: int) -> str:
     """What `auto` means today. Studies store this, so that they resume as they began."""
-    return "genetic" if objectives == 1 else "nsga2"
+    return "adaptive" if objectives == 1 else "nsga2"
 
 
 def loaders() -> dict[str, Callable[[], StrategyFactory]]:

@@ -2,8 +2,9 @@
 
 import logging
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, pairwise
 
 from .protocol import Feedback, Proposal, Strategy
 
@@ -42,13 +43,13 @@ class Schedule:
         """Of the oldest batch, which must be through."""
         self._strategy.tell(self.untold.popleft().feedback)
 
-    def catch_up(self, stored: Sequence[Sequence[Feedback]]) -> None:
+    def catch_up(self, stored: Iterable[Sequence[Feedback]]) -> None:
         """Bring a new strategy to where a search stopped. Only its last batch may be cut short."""
         recall, strayed = getattr(self._strategy, "recall", None), False
-        for number, feedback in enumerate(stored, 1):
+        for feedback, following in pairwise(chain(stored, [()])):
             while not self._has_room():
                 self.tell()
-            proposals, last = [item.proposal for item in feedback], number == len(stored)
+            proposals, last = [item.proposal for item in feedback], not following
             if last or not (recall and recall(proposals)):
                 while not (asked := self._strategy.ask(self._size)) and self.untold:
                     self.tell()

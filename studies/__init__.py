@@ -6,8 +6,9 @@ Each name is imported when first used, so that the command line starts quickly.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ..evaluator.errors import InputError, MachineError, PhasewrightError, require_linux
+
 if TYPE_CHECKING:
-    from ..evaluator.errors import InputError, MachineError, PhasewrightError
     from .api import (
         build,
         collect,
@@ -31,15 +32,16 @@ if TYPE_CHECKING:
         verify,
         write_report,
     )
+    from .driving.progress import Watcher
     from .frames import Study
-    from .graph_building import build_graph, merge_graphs
-    from .graph_files import load_graph, save_graph
-    from .progress import Watcher
+    from .graphing.building import build_graph, merge_graphs
+    from .graphing.files import load_graph, save_graph
     from .thesis.engine import propose_orders
 else:
 
     def __getattr__(name: str) -> Any:
         for module in _HOMES if name in __all__ else ():
+            require_linux()
             if found := getattr(import_module(module, __name__), name, None):
                 return found
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -48,7 +50,7 @@ else:
         return __all__
 
 
-_HOMES = ("..evaluator.errors", ".graph_files", ".graph_building", ".thesis.engine", ".api")
+_HOMES = (".graphing.files", ".graphing.building", ".thesis.engine", ".api")
 
 __all__ = [
     "InputError",

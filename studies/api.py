@@ -8,45 +8,43 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from ..evaluator.llvm.toolchain import Llvm
 from ..evaluator.program import user_path
 from ..graphs import PhaseGraph
 from ..search.protocol import StrategyFactory
-from . import launching
 from .analysis.summary import Summary, summarise
 from .comparing import running
 from .comparing.contest import Contest
 from .comparing.judging import compare_stored
 from .comparing.standings import Comparison
+from .driving import launching
+from .driving.progress import Watcher
 from .exporting import export_text
-from .files import write_text
 from .frames import Study
-from .keywords import MeasuringKeywords, PlacingKeywords, ResumingKeywords, StudyKeywords
-from .learning.collecting import collection
-from .learning.describing import Appraisal, Description, narrowed
-from .learning.model_files import load_model
-from .learning.training import train
-from .listing import COLUMNS, study_rows
-from .progress import Watcher
-from .projects import verifying
-from .projects.starting import write_project
-from .rebuild import Rebuilt, rebuild
-from .reducing import Reduction, reduce_order
-from .settings import (
+from .inputs.defaults import (
     DEFAULT_MODEL,
     DEFAULT_REPEATS,
     DEFAULT_REPORT,
     DEFAULT_STORAGE,
     DEFAULT_TARGET,
-    Measuring,
-    Order,
-    Settings,
-    check_target,
 )
+from .inputs.files import write_text
+from .inputs.keywords import MeasuringKeywords, PlacingKeywords, ResumingKeywords, StudyKeywords
+from .inputs.settings import Measuring, Order, Settings, check_target
+from .inputs.spelling import several
+from .inputs.study_file import read_study_file
+from .learning.collecting import collection
+from .learning.describing import Appraisal, Description, narrowed
+from .learning.model_files import load_model
+from .learning.training import train
+from .listing import COLUMNS, study_rows
+from .planning.strategies import Objects, Sampler, name_of
+from .projects import verifying
+from .projects.starting import write_project
+from .rebuild import Rebuilt, rebuild
+from .reducing import Reduction, reduce_order
 from .single import Evaluation, evaluate_order, features_after
-from .spelling import several
 from .storage import Storage
-from .strategies import Objects, Sampler, name_of
-from .study_file import read_study_file
 from .thesis.importing import Imported, import_files
 
 Programs = str | Path | Sequence[str | Path]
@@ -80,7 +78,7 @@ def resume(
     name: str,
     *,
     storage: str | Path = DEFAULT_STORAGE,
-    llvm: str | int | Path | None = None,
+    llvm: Llvm = None,
     jobs: int | None = None,
     strategy: StrategyFactory | None = None,
     sampler: Sampler | None = None,
@@ -98,7 +96,7 @@ def run(
     file: str | Path,
     *,
     storage: str | Path | None = None,
-    llvm: str | int | Path | None = None,
+    llvm: Llvm = None,
     jobs: int | None = None,
     override: Mapping[str, Any] | None = None,
     watcher: Watcher | None = None,
@@ -125,7 +123,7 @@ def build(
     program: str | None = None,
     pick: str | int | None = None,
     storage: str | Path = DEFAULT_STORAGE,
-    llvm: str | None = None,
+    llvm: Llvm = None,
 ) -> Rebuilt:
     """Rebuild a study's winner and check it. `pick` is `fastest`, `smallest` or a number."""
     with closing(Storage(str(storage))) as store:
@@ -156,27 +154,27 @@ def compare(
     strategies: str | Sequence[str],
     *,
     repeats: int = DEFAULT_REPEATS,
-    target: float = DEFAULT_TARGET,
+    target_speedup: float = DEFAULT_TARGET,
     graph: str | Path | None = None,
     watcher: Watcher | None = None,
     **settings: Unpack[StudyKeywords],
 ) -> Comparison:
     """Run strategies against each other. The same call carries on with it."""
-    check_target(target)
+    check_target(target_speedup)
     contest = Contest.read({"programs": programs, "graph": graph, **settings}, strategies, repeats)
     with closing(Storage(contest.settings.storage)) as storage:
         name = running.start(contest, storage, watcher or Watcher())
-    return compare_stored([name], contest.settings.storage, target)
+    return compare_stored([name], contest.settings.storage, target_speedup)
 
 
 def compare_studies(
     names: str | Sequence[str],
     *,
-    target: float = DEFAULT_TARGET,
+    target_speedup: float = DEFAULT_TARGET,
     storage: str | Path = DEFAULT_STORAGE,
 ) -> Comparison:
     """Of stored studies, sweeps or comparisons."""
-    return compare_stored(several(names), str(storage), target)
+    return compare_stored(several(names), str(storage), target_speedup)
 
 
 def summary(
@@ -197,13 +195,13 @@ def write_report(
     figures: str | Path | None = None,
     tables: str | Path | None = None,
     programs: str | Sequence[str] = (),
-    target: float = DEFAULT_TARGET,
+    target_speedup: float = DEFAULT_TARGET,
     storage: str | Path = DEFAULT_STORAGE,
 ) -> list[Path]:
     """`figures` and `tables` are folders. Returns the files that it wrote, the page first."""
     from .report import writing  # matplotlib takes a second to import
 
-    given = output, figures, tables, several(programs), target
+    given = output, figures, tables, several(programs), target_speedup
     return writing.write_report(several(names), str(storage), *given)
 
 
@@ -215,7 +213,7 @@ def export(
     program: str | None = None,
     pick: str | int | None = None,
     storage: str | Path = DEFAULT_STORAGE,
-    llvm: str | None = None,
+    llvm: Llvm = None,
 ) -> None:
     """`name` is a study, or a recipe's file. By default, the format follows from `output`."""
     path, point = user_path(str(output)), None if pick is None else str(pick)
@@ -231,7 +229,7 @@ def verify(
     recipe: str | Path,
     *,
     timing: bool = True,
-    llvm: str | int | Path | None = None,
+    llvm: Llvm = None,
     jobs: int | None = None,
     **boards: Unpack[PlacingKeywords],
 ) -> verifying.Verification:
@@ -294,7 +292,7 @@ def train_model(
     *,
     objective: str | None = None,
     storage: str | Path = DEFAULT_STORAGE,
-    llvm: str | int | Path | None = None,
+    llvm: Llvm = None,
     jobs: int | None = None,
     watcher: Watcher | None = None,
     **boards: Unpack[PlacingKeywords],

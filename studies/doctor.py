@@ -6,9 +6,10 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from ..evaluator.cache import cache_folder, writable_cache
+from ..evaluator.checks import Check, usable
 from ..evaluator.errors import MachineError, PhasewrightError
 from ..evaluator.evaluator import Evaluator
 from ..evaluator.llvm.catalogue import load_catalogue
@@ -17,17 +18,9 @@ from ..evaluator.outcome import Objective
 from ..evaluator.workbench import Workbench
 from ..graphs import Level
 from ..polybench import Dataset, bundled_program
-from .provenance import machine_facts
+from .planning.provenance import machine_facts
 
 _ENOUGH_SCRATCH = 500 * 2**20
-
-
-@dataclass(frozen=True, slots=True)
-class Check:
-    name: str
-    state: Literal["ok", "warning", "missing"]
-    found: str
-    advice: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +30,7 @@ class Diagnosis:
 
     @property
     def ok(self) -> bool:
-        return all(check.state != "missing" for check in self.checks)
+        return usable(self.checks)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -71,11 +64,11 @@ def diagnose(llvm: str | None = None, install: bool = True) -> Diagnosis:
 
 def _folders() -> Iterator[Check]:
     try:
-        usable = os.access(writable_cache(), os.W_OK)
+        writable = os.access(writable_cache(), os.W_OK)
     except MachineError:
-        usable = False
-    advice = "" if usable else "Set PHASEWRIGHT_CACHE to a folder that you can write."
-    yield Check("cache", "ok" if usable else "missing", str(cache_folder()), advice)
+        writable = False
+    advice = "" if writable else "Set PHASEWRIGHT_CACHE to a folder that you can write."
+    yield Check("cache", "ok" if writable else "missing", str(cache_folder()), advice)
     scratch = Path(tempfile.gettempdir())
     free = shutil.disk_usage(scratch).free
     found = f"{scratch}, {free / 2**30:.1f} GB free"

@@ -9,13 +9,14 @@ from typing import Any
 import pandas as pd
 
 from ..evaluator.errors import suggestion
+from ..evaluator.llvm.toolchain import Llvm
 from ..evaluator.program import user_path
 from .analysis.runs import trial_frame
 from .analysis.tables import csv_text
-from .mistakes import SettingError
+from .inputs.mistakes import SettingError
+from .planning.provenance import stored_llvm
 from .projects.delivering import RECIPE, SCRIPTS, delivered_text
 from .projects.recipes import Delivery
-from .provenance import stored_llvm
 from .storage import Storage
 from .thesis.csv_writing import orders_of, results_csv
 from .thesis.engine import engine_text
@@ -30,7 +31,7 @@ def export_text(
     output: Path | None = None,
     program: str | None = None,
     pick: str | None = None,
-    llvm: str | None = None,
+    llvm: Llvm = None,
 ) -> str:
     """Of a study, or of a recipe's file. By default, the format follows from `output`."""
     form = form.lower() if form else _format_for(output)
@@ -41,6 +42,8 @@ def export_text(
     is_recipe = name.lower().endswith(".json") and user_path(name).is_file()
     if is_recipe and form in _WRITERS:
         raise SettingError(["format"], f"a recipe has no trials: take {', '.join(SCRIPTS)}")
+    for key in (k for k, v in (("program", program), ("pick", pick)) if v and form in _WRITERS):
+        raise SettingError([key], f"is for a recipe or a build's script: {form} has all trials")
     if is_recipe:
         return delivered_text(Delivery.read(user_path(name)), form, home, llvm)
     with closing(Storage(location)) as storage:

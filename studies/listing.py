@@ -5,14 +5,14 @@ from contextlib import closing
 from statistics import geometric_mean
 from typing import Any
 
-from .benches import kind_of
+from .planning.benches import kind_of
 from .storage import Entry, Storage
 from .storage.records import FORMAT
 
 COLUMNS = (
     "study",
     "programs",
-    "objective",
+    "objectives",
     "strategy",
     "target",
     "trials",
@@ -42,7 +42,7 @@ def _row(name: str, entries: Sequence[Entry], storage: Storage) -> dict[str, Any
     return {
         "study": name,
         "programs": list(header["members"]),
-        "objective": ",".join(entries[0].settings.objectives),
+        "objectives": list(map(str, entries[0].settings.objectives)),
         "strategy": header["strategy"]["name"],
         "target": str(kind_of(header["board"])) if header["board"] else local,
         "trials": sum(map(storage.count_trials, entries)),

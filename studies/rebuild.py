@@ -4,25 +4,25 @@ import logging
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import inf
 from pathlib import Path
 from typing import Any
 
-from ..evaluator.builder import Builder
+from ..evaluator.building.builder import Builder
 from ..evaluator.errors import InputError, suggestion
 from ..evaluator.evaluator import Evaluator
 from ..evaluator.llvm.recipe import shell
-from ..evaluator.llvm.toolchain import Toolchain, find_toolchain
+from ..evaluator.llvm.toolchain import Llvm, Toolchain, find_toolchain
 from ..evaluator.outcome import Failure, Objective
 from ..evaluator.program import Buildable, Program
 from ..evaluator.workbench import Workbench
 from ..graphs import Level
-from .benches import stored_toolchain
-from .files import check_output, write_whole
-from .mistakes import SettingError
-from .programs import recall
+from .driving.history import best_trial
+from .inputs.files import check_output, write_whole
+from .inputs.mistakes import SettingError
+from .inputs.programs import recall
+from .planning.benches import stored_toolchain
+from .planning.provenance import changed_files, changed_toolchain, stored_llvm
 from .projects.turns import Turns
-from .provenance import changed_files, changed_toolchain, stored_llvm
 from .results import Result, Verdict, levels_from_json, source_of
 from .storage import Entry, Storage
 from .storage.records import TURNS
@@ -67,7 +67,7 @@ def rebuild(
     output: Path,
     program: str | None = None,
     pick: str | None = None,
-    llvm: str | None = None,
+    llvm: Llvm = None,
 ) -> Rebuilt:
     """Write the winner to `output`, provided that it is the very code that was measured."""
     program, entry = chosen_entry(storage.find(name), name, program, "built")
@@ -134,13 +134,10 @@ def _delivered(
         return build.of(program), build.parts.get(program.name, build).code
     log.warning("The study did not finish, so this is its best trial, which is unconfirmed")
     objective, level = entry.settings.objectives[0], Level(entry.header["baseline"])
-    standard, trials = levels_from_json(entry.header["baselines"])[level], storage.trials(entry)
-    values = {
-        n: each.outcome.metrics[objective] for n, each in enumerate(trials) if each.outcome.ok
-    }
-    if min(values.values(), default=inf) >= standard.metrics[objective]:
+    standard = levels_from_json(entry.header["baselines"])[level]
+    number, best = best_trial(storage.each_trial(entry), objective)
+    if not best or best.outcome.metrics[objective] >= standard.metrics[objective]:
         return level, standard.parts.get(program.name, standard).code
-    best = trials[number := min(values, key=lambda each: values[each])]
     code = best.outcome.parts.get(program.name, best.outcome).code
     if not best.file:
         return best.candidate, code

@@ -16,11 +16,11 @@ from ..evaluator.program import Buildable, Mix, shown_path
 from ..evaluator.reference import REFERENCE_LEVELS
 from ..evaluator.tools import Command
 from ..graphs import Candidate, PhaseOrder
-from ..operators import shrink
-from .files import write_text
-from .mistakes import SettingError
-from .provenance import stored_llvm
-from .settings import Measuring, Order
+from ..operators.shrinking import shrink
+from .inputs.files import write_text
+from .inputs.mistakes import SettingError
+from .inputs.settings import Measuring, Order
+from .planning.provenance import stored_llvm
 from .single import prepared
 from .storage import Storage
 
@@ -67,7 +67,8 @@ def reduce_trial(
 ) -> Reduction:
     """By default, the shortest of a study's worst failures. `given` may have `llvm` and boards."""
     with closing(Storage(location)) as storage:
-        entries = [each for each in storage.find(name) if program in (None, each.program)]
+        found = storage.find(name)
+        entries = [e for e in found if program in (None, e.program, *e.header["references"])]
         if not entries:
             raise SettingError(["program"], f"'{name}' has no program '{program}'")
         entries[0].check_own("reduced")

@@ -1,6 +1,5 @@
 """What a study found."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
@@ -14,7 +13,7 @@ from ..evaluator.program import Buildable, Mix, Program, shown_path
 from ..evaluator.running.confirm import CONFIDENCE, Confirmation
 from ..graphs import Candidate, Level
 from ..search import Proposal
-from .settings import Budget
+from .inputs.settings import Budget
 
 
 class Verdict(StrEnum):
@@ -156,14 +155,6 @@ class Tally:
     seconds: float
     budget: Budget
     stopped: Stop
-
-    @classmethod
-    def of(cls, trials: Sequence[Trial], budget: Budget, stopped: Stop) -> Self:
-        outcomes = [trial.outcome for trial in trials]
-        binaries = sum(outcome.new_binary for outcome in outcomes)
-        statuses = dict(Counter(str(outcome.status) for outcome in outcomes))
-        seconds = trials[-1].elapsed if trials else 0.0
-        return cls(len(trials), binaries, statuses, seconds, budget, stopped)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"budget": self.budget.to_json(), "stopped": str(self.stopped)}

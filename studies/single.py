@@ -15,12 +15,12 @@ from ..evaluator.outcome import Objective, Outcome, sampled
 from ..evaluator.program import Buildable
 from ..evaluator.suite import Suite
 from ..graphs import Candidate, Level
-from .benches import bench_for, board_facts
-from .finalists import describe
-from .mistakes import about
-from .programs import check_metrics, combine, resolve
+from .driving.finalists import describe
+from .inputs.mistakes import about
+from .inputs.programs import check_metrics, combine, resolve
+from .inputs.settings import Inputs, Measuring, Order
+from .planning.benches import bench_for, board_facts
 from .results import Build, is_emulated, levels_json, mix_of
-from .settings import Inputs, Measuring, Order
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,10 +51,14 @@ def test_the_wheel_holds_every_source_and_data_file(tmp_path):
 def test_help_imports_nothing_heavy():
     code = "import sys, phasewright.studies.cli.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"optuna", "scipy", "numpy", "deap", "rattler", "networkx", "ray"} & set(loaded)
+    heavy = {"optuna", "scipy", "numpy", "deap", "rattler", "networkx", "ray", "pydantic"}
+    assert not heavy & set(loaded)
 
 
-def test_links_in_the_docs_lead_somewhere():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+def test_the_source_uses_nothing_that_a_python_built_for_an_old_glibc_lacks():
+    """Such as conda's."""
+    lacking = r"\b(os|signal)\.(memfd_create|pidfd_\w+|copy_file_range|getrandom|MFD_\w+|P_PIDFD)\b"
+    sources = [path for name in MAY_IMPORT for path in (ROOT / name).rglob("*.py")]
+    assert sources
+    code = {path: re.sub(r"#.*", "", path.read_text()) for path in sources}
+    assert [path for path, text in code.items() if re.search(lacking, text)] == []

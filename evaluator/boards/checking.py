@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
+from ..checks import Check
 from ..errors import InputError, MachineError, PhasewrightError
 from ..llvm.toolchain import Toolchain
 from ..outcome import COUNTERS, Objective
@@ -22,16 +23,6 @@ from .session import Session
 _SPIN = b"int main(void) { for (volatile int i = 0; i < 3000000; i++) {} }"
 _NOISE_RUNS, _NOISY, _HOT = 21, 0.02, 70
 _SOFTWARE = Objective.TASK_CLOCK, Objective.PAGE_FAULTS
-
-
-@dataclass(frozen=True, slots=True)
-class Check:
-    """`state` is ok, warning or missing."""
-
-    name: str
-    state: str
-    found: str
-    advice: str = ""
 
 
 def check_board(remote: Remote, host: Toolchain, sysroot: Path | None) -> Iterator[Check]:

@@ -13,6 +13,7 @@ from statistics import median
 from typing import Any, TypeVar
 
 from ..errors import InputError, MachineError, PhasewrightError
+from ..interrupts import uninterrupted, wait_for
 from ..running.link import Ran, Run
 from ..running.target import Target
 from .board import Board
@@ -93,26 +94,28 @@ class Fleet:
         self, work: Callable[[Target], _Result], future: Future[_Result], twice: bool = False
     ) -> None:
         """`work` may be begun again from its start; with `twice`, even while it still runs."""
-        with self._changed:
+        with uninterrupted(), self._changed:
             self._waiting.append(_Job(work, future, twice))
             self._changed.notify_all()
 
     def result(
         self, future: Future[_Result], meanwhile: Callable[[], None] | None = None
     ) -> _Result:
-        while True:
-            with suppress(TimeoutError):
-                return future.result(_POLL_SECONDS)
+        def while_waiting() -> None:
             self._check_hope()
             if meanwhile:
                 meanwhile()
 
+        wait_for(future, while_waiting)
+        with uninterrupted():  # a board that got the same job may yet look at it
+            return future.result()
+
     def cancel(self, future: Future[Any]) -> None:
-        with self._changed:
+        with uninterrupted(), self._changed:
             future.cancel()
 
     def close(self) -> None:
-        with self._changed:
+        with uninterrupted(), self._changed:
             self._closed = True
             self._changed.notify_all()
             engaged = [board for board in self._boards if self.states[str(board.name)] != IDLE]
@@ -125,7 +128,7 @@ class Fleet:
             board.kill()
 
     def _check_hope(self) -> None:
-        with self._changed:
+        with uninterrupted(), self._changed:
             if self._refusal:
                 raise self._refusal
             if {IDLE, BUSY, CONNECTING} & set(self.states.values()):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError, MachineError, PhasewrightError
+from ..interrupts import uninterrupted, wait_for
 from ..llvm.toolchain import Toolchain
 from ..running.method import Method
 from ..running.target import build_runner
@@ -81,9 +82,11 @@ def _probed(remotes: Sequence[Remote]) -> dict[str, Facts | PhasewrightError]:
             return error
 
     with ThreadPoolExecutor(len(remotes) or 1) as pool:
-        return dict(
-            zip((remote.name for remote in remotes), pool.map(attempt, remotes), strict=True)
-        )
+        with uninterrupted():
+            probes = {remote.name: pool.submit(attempt, remote) for remote in remotes}
+        for each in probes.values():
+            wait_for(each)
+    return {name: each.result() for name, each in probes.items()}
 
 
 def _usable(found: Mapping[str, Facts | PhasewrightError], final: bool) -> list[Facts]:

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from ...graphs import Candidate
-from ..builder import Builder
+from ..building.builder import Builder
 from ..outcome import Failure, Objective, Outcome, Status
 from ..running.sampler import Sampler
 from ..running.target import Target
@@ -57,7 +57,8 @@ class Profiler:
 
     def _run(self, candidate: Candidate, made: Instrumented) -> dict[str, float]:
         def build(modules: Sequence[str]) -> Path:
-            return self._builder.link_with(self._builder.code_of_text(candidate, modules), _RUNTIME)
+            objects = self._builder.code_of_text(candidate, modules)
+            return self._builder.linker.link_with(objects, _RUNTIME)
 
         [path] = self._bench.map(build, [made.modules])
         if isinstance(path, Failure):

@@ -1,12 +1,14 @@
 """The phases of one installed LLVM: which exist, which a search uses, and how they connect."""
 
-from functools import cache
+import re
+from functools import cache, cached_property
 
 from ...graphs import Candidate, Level, Phase, PhaseGraph, PhaseOrder
 from ..errors import InputError, MachineError
 from ..outcome import Failure
 from ..tools import Tools
 from .curated import BOOKKEEPING, EXTRAS, VARIANTS, Extra
+from .knobs import KNOBS
 from .levels import standard_levels
 from .listing import read_listing
 from .render import Renderer
@@ -58,6 +60,16 @@ class Catalogue:
         names = dict.fromkeys(phase.name for phase in phases)
         phases += [p for p in PhaseOrder(VARIANTS) if p.name in names and self._has_parameters(p)]
         return {name: tuple(dict.fromkeys(p for p in phases if p.name == name)) for name in names}
+
+    @cached_property
+    def knobs(self) -> dict[str, list[dict[str, str]]]:
+        """The choices for each option that a search may set, of those that this LLVM has."""
+        tools = self.toolchain.opt, self.toolchain.llc
+        helps = (Tools().run([tool, "--help-hidden"]).stdout.decode() for tool in tools)
+        known = set.intersection(*(set(re.findall(r"(?m)^ +--?([\w-]+)", text)) for text in helps))
+        x86 = re.match(r"x86|i\d86", self.toolchain.triple)
+        usable = (knob for knob in KNOBS if x86 or not knob.name.startswith("x86-"))
+        return {knob.name: knob.choices for knob in usable if known >= knob.choices[0].keys()}
 
     def appeal(self, name: str) -> float:
         """How readily a search adds this phase, relative to the others."""

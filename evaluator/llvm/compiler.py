@@ -5,12 +5,9 @@ from pathlib import Path
 
 from ...graphs import Candidate
 from ..tools import Caps, Tools
-from .levels import LEVEL_OPTIONS, NO_HEADER_DUPLICATION
+from .knobs import ONLY_FOR_PHASES, is_known
 from .recipe import Recipe
 from .workers import Unsupported, Workers
-
-# libLLVM silently ignores the options that belong to opt and llc, so it gets only proven ones.
-_IN_PROCESS_OPTIONS = frozenset(NO_HEADER_DUPLICATION).union(*LEVEL_OPTIONS.values())
 
 
 class Compiler:
@@ -45,11 +42,11 @@ class Compiler:
 
 
 def emit_settings(candidate: Candidate) -> tuple[object, ...]:
-    """All that decides which code a module becomes. The levels' options act only on phases."""
+    """All that decides which code a module becomes."""
     options = candidate.options.items()
-    return candidate.codegen, *(item for item in options if item[0] not in _IN_PROCESS_OPTIONS)
+    return candidate.codegen, *(item for item in options if item[0] not in ONLY_FOR_PHASES)
 
 
 def _fits(candidate: Candidate, flags: tuple[str, ...]) -> bool:
-    options = candidate.options.items()
-    return not flags and all(name in _IN_PROCESS_OPTIONS and v.isdigit() for name, v in options)
+    """libLLVM silently ignores the options that belong to opt and llc."""
+    return not flags and all(is_known(*option) for option in candidate.options.items())

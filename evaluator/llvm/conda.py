@@ -28,21 +28,21 @@ def fetch(title: str, specs: list[str], prefix: Path, downloads: Path, advice: s
         ) from error
 
 
-def llvm_specs(major: int) -> list[str]:
-    subdir = _SUBDIRS.get(platform.machine())
-    if not subdir:
+def llvm_specs(version: int | str) -> list[str]:
+    subdir, (library, glibc) = _SUBDIRS.get(platform.machine()), platform.libc_ver()
+    if not subdir or library != "glibc":
+        system = "Linux without glibc" if subdir else platform.machine()
         raise MachineError(
-            f"conda-forge has no LLVM for {platform.machine()}. "
+            f"conda-forge has no LLVM for {system}. "
             "Install clang, opt and llc, and name their folder with --llvm."
         )
-    # A sysroot newer than this machine's C library would link programs that cannot start.
-    glibc = platform.libc_ver()[1]
     return [
-        f"clang {major}.*",
-        f"llvm-tools {major}.*",
+        f"clang {version}.*",
+        f"llvm-tools {version}.*",
         f"binutils_impl_{subdir}",
         f"libgcc-devel_{subdir}",
-        f"sysroot_{subdir} <={glibc}" if glibc else f"sysroot_{subdir}",
+        # A sysroot newer than this machine's C library would link programs that cannot start.
+        f"sysroot_{subdir} <={glibc}",
     ]
 
 

@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 # A pipeline is one argument of opt, and Linux allows an argument 128 KB.
 MOST_PHASES = 2000
+_MOST_CHARACTERS = 1_000_000
 
 _ADAPTORS = ("module", "cgscc", "devirt", "function", "loop", "loop-mssa", "repeat")
 _LEVEL = re.compile(r"(?:default<)?(o[0-3sz])>?", re.IGNORECASE)
@@ -29,6 +30,8 @@ def parse_candidate(
 
     Legacy flags that have no phase are reported, or added to `dropped`.
     """
+    if len(text) > _MOST_CHARACTERS:
+        raise InputError(f"an order may have at most {_MOST_CHARACTERS:,} characters")
     reader = _Reader(catalogue)
     text = re.sub(r"#.*|['\"\ufeff]", "", text)
     reader.read(read_tree(_PREFIX.sub("", text)), inside=None)
@@ -99,7 +102,7 @@ class _Reader:
             renamed = Phase.parse(RENAMED[name])
             name, parameters = renamed.name, parameters or renamed.parameters
         if name not in entries:
-            hint = suggestion(name, entries, cutoff=0)
+            hint = suggestion(name, entries, cutoff=0.5)
             raise InputError(f"LLVM {self.catalogue.toolchain.major} has no phase '{text}'.{hint}")
         # The renderer adds this one, to the versions that know it.
         return Phase(name, tuple(p for p in parameters if p != UNVERIFIED))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ..errors import InputError
 
 _DEEPEST = 32
-_TOKEN = re.compile(r"[\s,]*([()]|[^\s,()<>]+(?:<[^<>]*>)*|[<>])")
+_TOKEN = re.compile(r"[()]|[^\s,()<>]+(?:<[^<>]*>)*|[<>]")
 
 
 @dataclass(slots=True)
@@ -34,7 +34,7 @@ def read_tree(text: str) -> list[Node]:
     """Commas and white space both separate phases."""
     stack: list[list[Node]] = [[]]
     for match in _TOKEN.finditer(text):
-        token, siblings = match[1], stack[-1]
+        token, siblings = match[0], stack[-1]
         if token == "(" and siblings and siblings[-1].children is None:
             if len(stack) > _DEEPEST:
                 raise InputError(f"the pipeline nests more than {_DEEPEST} deep")

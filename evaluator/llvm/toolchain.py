@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +12,15 @@ from ..errors import InputError, MachineError
 from ..outcome import Failure
 from ..program import user_path
 from ..tools import Caps, Tools
-from .install import install, installed_bindir
+from .install import install, installed_bindir, keep_installed
 
 SUPPORTED = range(14, 23)
 DEFAULT_VERSION = 22
 _TOOLS = ("clang", "opt", "llc")
 _RANGE = f"{SUPPORTED[0]} to {SUPPORTED[-1]}"
+
+Llvm = str | int | Path | None
+"""A version, or a folder. None takes what there is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +64,7 @@ class Unusable(Exception):
     """Why a folder holds no complete toolchain."""
 
 
-def find_toolchain(choice: str | None = None) -> Toolchain:
+def find_toolchain(choice: Llvm = None) -> Toolchain:
     """The LLVM that `choice` names (a version or a folder), or else the newest on PATH.
 
     A version that is not there is installed from conda-forge into the user's cache.
@@ -70,17 +72,17 @@ def find_toolchain(choice: str | None = None) -> Toolchain:
     toolchain, _ = survey(choice)
     if toolchain:
         return toolchain
-    bindir = install(_major(choice) or DEFAULT_VERSION)
+    exact = re.fullmatch(r"\d+\.\d+\.\d+", str(choice))  # as a stored study names it
+    bindir = install(_major(str(choice)) or DEFAULT_VERSION, exact[0] if exact else None)
     try:
         return inspect(bindir)
     except Unusable as reason:
         raise MachineError(f"{reason}. Delete {bindir.parent} to install it again.") from None
 
 
-def survey(choice: str | None = None) -> tuple[Toolchain | None, list[str]]:
+def survey(choice: Llvm = None) -> tuple[Toolchain | None, list[str]]:
     """What `find_toolchain` finds without installing, and why others were passed over."""
-    if sys.platform != "linux":
-        raise MachineError("Phasewright runs on Linux only")
+    choice = None if choice is None else str(choice)
     major = _major(choice)
     if choice and not major:
         return _in_folder(user_path(choice)), []
@@ -108,6 +110,7 @@ def inspect(bindir: Path, suffix: str = "") -> Toolchain:
     home = paths["opt"].resolve().parent
     if home != bindir and all(_same_file(home / tool, paths[tool]) for tool in _TOOLS):
         paths = {tool: home / tool for tool in _TOOLS}
+    keep_installed(home)
     banners = {tool: _banner(path) for tool, path in paths.items()}
     versions = {tool: _version(paths[tool], banner) for tool, banner in banners.items()}
     if len({version.rpartition(".")[0] for version in versions.values()}) > 1:

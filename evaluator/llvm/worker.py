@@ -18,6 +18,7 @@ from typing import Any, ClassVar
 
 UNSUPPORTED = "unsupported"
 
+_LIBC = ctypes.CDLL(None)  # conda's Python lacks os.memfd_create
 _P = c_void_p
 _C_API: dict[str, tuple[Any, ...]] = {  # the result's type, then the arguments'
     "ContextCreate": (_P,),
@@ -153,7 +154,7 @@ class Library:
             return self._written(generate)
 
     def _written(self, write: Callable[[object], None]) -> bytes:
-        with FileIO(os.memfd_create("output"), "r+") as file:
+        with FileIO(_LIBC.memfd_create(b"output", 0), "r+") as file:
             stream = (c_size_t * (_ROOM // 8))()
             self._llvm.open_stream(stream, file.fileno(), False, False, 0)
             try:

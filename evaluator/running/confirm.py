@@ -1,8 +1,9 @@
 """Decide, on fresh runs, whether one binary is faster than another."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from math import inf
 from pathlib import Path
 from random import Random
@@ -10,6 +11,7 @@ from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from .race import Layouts
 from .sampler import Sampler
 
 CONFIDENCE = 0.99
@@ -58,21 +60,23 @@ def affordable_pairs(sampler: Sampler) -> int:
 
 
 def confirm(
-    time_pair: TimePair, baseline: Path, winner: Path, pairs: int, scratch: Path
+    time_pair: TimePair, baseline: Layouts, winner: Layouts, pairs: int, scratch: Path
 ) -> Confirmation:
     """Time `pairs` pairs of runs, in blocks that count as one observation each.
 
-    Each block runs new copies of both files, because two copies of one binary can differ
-    steadily with where their pages land. A coin orders the copying and each pair, so that
-    without a real difference a block is as likely to favour either, however the noise drifts.
+    Each block takes another layout of both, and new copies of those files, because two copies of
+    one binary can differ steadily with where their pages land. A coin orders the layouts, the
+    copying and each pair. So without a real difference a block is as likely to favour either,
+    however the noise drifts.
     """
     coin = Random()
     per_block, timed = _per_block(pairs), []
     with TemporaryDirectory(dir=scratch) as folder:
-        for turn in range(pairs // per_block):
+        layouts = zip(_dealt(baseline, coin), _dealt(winner, coin), strict=True)
+        for turn, originals in enumerate(islice(layouts, pairs // per_block)):
             copies = [Path(folder, f"{turn}{side}") for side in "ab"]
             coin.shuffle(copies)
-            for copy, original in sorted(zip(copies, (baseline, winner), strict=True)):
+            for copy, original in sorted(zip(copies, originals, strict=True)):
                 shutil.copy(original, copy)
             timed += [
                 time_pair(copies[0], copies[1], turn, coin.random() < 0.5) for _ in range(per_block)
@@ -81,6 +85,11 @@ def confirm(
                 copy.unlink()
     before, after = zip(*timed, strict=True)
     return Confirmation.timed((before, after))
+
+
+def _dealt(layouts: Layouts, coin: Random) -> Iterator[Path]:
+    while True:
+        yield from coin.sample(layouts, len(layouts))
 
 
 def _per_block(pairs: int) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import select
+import signal
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
@@ -101,6 +102,10 @@ class Ran:
     detail: str
     counts: tuple[int | None, ...] = ()
     sent: bytes | None = None
+
+    @property
+    def wrote_too_much(self) -> bool:
+        return self.end == "signal" and self.code == signal.SIGXFSZ
 
 
 class Link:

@@ -10,6 +10,7 @@ class Method:
     """`samples` gives every binary that many samples, where a race would drop the losers.
 
     `flush` megabytes are written before each timed call. `counters` are recorded for every binary.
+    With `full_links`, none is spliced.
     """
 
     samples: int | None = None
@@ -18,3 +19,4 @@ class Method:
     fifo: bool = False
     governor: str | None = None
     counters: tuple[Objective, ...] = ()
+    full_links: bool = False

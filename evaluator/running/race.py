@@ -1,7 +1,8 @@
 """Time binaries against a baseline, and give up early on those that cannot win.
 
 Noise drifts over milliseconds and differs between cores. So each sample is taken next to one of
-the baseline, on the same core, and a binary's score is the median of those ratios.
+the baseline, on the same core, and a binary's score is the median of those ratios. Where its code
+lands is luck too, so each sample takes the next of its layouts.
 """
 
 from collections.abc import Sequence
@@ -18,10 +19,13 @@ from .sampler import Sampler
 _MARGINS = {1: 1.4, 2: 1.12, 3: 1.05, 5: 1.01}
 _BASELINE_TRIES = 3
 
+Layouts = Sequence[Path]
+"""Executables of one code."""
+
 
 @dataclass(slots=True, eq=False)
 class Entrant:
-    path: Path
+    layouts: Layouts
     samples: list[float] = field(default_factory=list)
     baseline_samples: list[float] = field(default_factory=list)
     failure: Failure | None = None
@@ -37,12 +41,12 @@ class Entrant:
 
 
 def race(
-    sampler: Sampler, baseline: Path, paths: Sequence[Path], rounds: int, best: float = inf
+    sampler: Sampler, baseline: Layouts, others: Sequence[Layouts], rounds: int, best: float = inf
 ) -> list[Entrant]:
     """Sample each up to `rounds` times, while it may still beat the ratio `best`."""
     if samples := sampler.method.samples:
         rounds, best = samples, inf
-    entrants = [Entrant(path) for path in paths]
+    entrants = [Entrant(layouts) for layouts in others]
     running = entrants
     for turn in range(rounds):
         if turn // 2 % 2:  # each takes both sides of the baseline, on each core
@@ -55,12 +59,13 @@ def race(
 
 
 def heat(
-    sampler: Sampler, baseline: Path, entrants: Sequence[Entrant], turn: int, first: bool
+    sampler: Sampler, baseline: Layouts, entrants: Sequence[Entrant], turn: int, first: bool
 ) -> None:
     """Run two entrants with the baseline between them, or one, which may go `first`."""
     place = 1 if first or len(entrants) > 1 else 0
-    paths = [entrant.path for entrant in entrants]
-    paths.insert(place, baseline)
+    each = [entrant.layouts for entrant in entrants]
+    each.insert(place, baseline)
+    paths = [layouts[turn % len(layouts)] for layouts in each]
     for _ in range(_BASELINE_TRIES):
         results = sampler.sample(paths, turn)
         reference = results.pop(place)

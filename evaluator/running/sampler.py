@@ -111,7 +111,7 @@ class Sampler:
         return self._judged(runs, replies)
 
     def run(self, executables: Sequence[Path], turn: int = 0) -> list[Sample]:
-        """Run each, back to back. They share a core, which changes with `turn`."""
+        """Run each, back to back. They share a core and a layout of data, which `turn` picks."""
         counted = [self.metric] if self.metric in COUNTERS else []
         requests = [self._requests(path, turn, counted) for path in executables]
         # Workload by workload, so that the runs to be compared are neighbours.
@@ -172,7 +172,7 @@ class Sampler:
         fatal = _SHELL_SIGNALS.get(ran.code) if failed and job.workload.command else None
         if ran.end == "timeout":
             raise Failure(Status.RUN_TIMEOUT, f"still running after {self.timeout:.3g} s")
-        if ran.end == "signal" and ran.code == signal.SIGXFSZ:
+        if ran.wrote_too_much:
             raise Failure(Status.WRONG_OUTPUT, f"wrote over {self.limits.output} MB")
         if ran.end == "signal" or fatal:
             raise Failure(Status.RUN_CRASH, f"died of {signal_name(fatal or ran.code)}{said}")
@@ -222,7 +222,7 @@ class Sampler:
     ) -> list[Run]:
         program, method, known = self.program, self.method, self.target.events
         events = () if program.printed_metrics else tuple(known[c] for c in counted if c in known)
-        calls = {"PHASEWRIGHT_CALLS": str(self.calls)} if program.harness else {}
+        harness = {"PHASEWRIGHT_CALLS": str(self.calls), "PHASEWRIGHT_LAYOUT": str(turn)}
         return [
             replace(
                 job.run,
@@ -231,7 +231,7 @@ class Sampler:
                 check_timeout=max(self.timeout, _CHECK_SECONDS),
                 memory=self.limits.run_memory,
                 output=self.limits.output,
-                environment={**job.run.environment, **calls},
+                environment=harness if program.harness else job.run.environment,
                 core=turn if self.pinned else None,
                 cpu=method.core,
                 harnessed=bool(program.harness),

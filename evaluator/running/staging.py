@@ -114,8 +114,13 @@ def _tree(path: Path, everything: bool, above: frozenset[Path] = frozenset()) ->
     elif path.is_dir() and (real := path.resolve()) not in above:
         yield path
         for inner in sorted(path.iterdir()) if os.access(path, os.R_OK | os.X_OK) else ():
-            if everything or not _NOT_INPUTS.fullmatch(inner.name):
+            if everything or not (_NOT_INPUTS.fullmatch(inner.name) or _is_open_database(inner)):
                 yield from _tree(inner, everything, above | {real})
+
+
+def _is_open_database(path: Path) -> bool:
+    """It may be the study's, and closing a copy's source would drop this process's locks on it."""
+    return os.path.lexists(re.sub("(-wal|-shm)?$", "-wal", os.path.realpath(path), count=1))
 
 
 def _copy(path: Path, copy: Path, needed: bool) -> None:

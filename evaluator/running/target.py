@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol
 
-from ..cache import writable_cache
+from ..cache import entry_path, trim
 from ..errors import InputError, MachineError
 from ..llvm.toolchain import Toolchain
 from ..outcome import Failure, Objective
@@ -41,12 +41,13 @@ def build_runner(toolchain: Toolchain) -> Path:
     """The runner, compiled once for each version of its source and each toolchain."""
     recipe = os.fsencode(repr([toolchain.clang, toolchain.flags]))
     key = sha256(b"".join(map(Path.read_bytes, _SOURCES)) + recipe).hexdigest()[:16]
-    runner = writable_cache("runners") / f"{toolchain.triple}-{key}"
+    runner = entry_path(f"runner-{toolchain.triple}-{key}")
     if not runner.exists():
         with TemporaryDirectory(dir=runner.parent) as folder:
             built = Path(folder, "runner")
             _compile_runner(toolchain, built)
             built.replace(runner)
+        trim()
     return runner
 
 

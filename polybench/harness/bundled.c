@@ -59,7 +59,7 @@ static void remember_inputs(void) {
 static void forget_unchanged(void) {
   for (struct array *a = arrays; a < end; a++)
     if (!memcmp(a->initial, a->data, a->bytes)) {
-      free(a->initial);
+      free(probe_block(a->initial));
       a->initial = NULL;
     }
 }

@@ -8,21 +8,41 @@
 #include <sys/ioctl.h>
 #include <time.h>
 
-enum { MOST_CALLS = 4096, CACHE_LINE = 64 };
+enum { MOST_CALLS = 4096, CACHE_LINE = 64, PAGE = 4096 };
 enum { START_COUNTING = 0x2400, STOP_COUNTING = 0x2401 }; /* PERF_EVENT_IOC_ENABLE, _DISABLE */
 
 static long long durations[MOST_CALLS], started;
 static long timed;
 
+/* Each step is a bijection of the state, so one changed word always changes the hash. */
+static uint64_t mix(uint64_t state, uint64_t word) {
+  state = (state ^ word) * 0x9e3779b97f4a7c15u;
+  return state ^ state >> 29;
+}
+
+/* Arrays that lie a whole number of pages apart compete for the same sets of the cache. */
+static size_t next_offset(void) {
+  static uint64_t state;
+  const char *layout = getenv("PHASEWRIGHT_LAYOUT");
+  if (!layout) return 0;
+  if (!state) state = mix(1, strtoul(layout, NULL, 10) * 2);
+  return (state = mix(state, 1)) % (PAGE / CACHE_LINE) * CACHE_LINE;
+}
+
 void *probe_allocate(size_t bytes) {
-  void *data;
-  if (posix_memalign(&data, CACHE_LINE, bytes ? bytes : 1)) {
+  size_t offset = CACHE_LINE + next_offset();
+  void *block;
+  if (posix_memalign(&block, CACHE_LINE, offset + bytes)) {
     fprintf(stderr, "out of memory for an array of %zu bytes\n", bytes);
     exit(1);
   }
+  void **data = (void **)((char *)block + offset);
+  data[-1] = block;
   /* Also touches each page, which keeps page faults out of the timer. */
   return memset(data, 0, bytes);
 }
+
+void *probe_block(void *data) { return ((void **)data)[-1]; }
 
 long probe_calls(void) {
   const char *text = getenv("PHASEWRIGHT_CALLS");
@@ -76,12 +96,6 @@ void probe_report(void) {
     dprintf(atoi(fd), "%lld\n", median);
   else
     fprintf(stderr, "kernel time: %.9f s\n", median * 1e-9);
-}
-
-/* Each step is a bijection of the state, so one changed word always changes the hash. */
-static uint64_t mix(uint64_t state, uint64_t word) {
-  state = (state ^ word) * 0x9e3779b97f4a7c15u;
-  return state ^ state >> 29;
 }
 
 void probe_print(const char *name, const void *data, size_t bytes) {

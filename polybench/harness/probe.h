@@ -4,8 +4,11 @@
 
 #include <stddef.h>
 
-/* Zero-filled memory that free() releases. Exits if there is none. */
+/* Zero-filled memory, at a place in its page that the runner's layout picks. Exits if there is none. */
 void *probe_allocate(size_t bytes);
+
+/* What to give free() for that memory. */
+void *probe_block(void *data);
 
 /* How many calls of the kernel make one sample. */
 long probe_calls(void);

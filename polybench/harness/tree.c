@@ -34,6 +34,7 @@ void __wrap_free(void *data) {
   for (int i = 0; i < alive; i++)
     if (arrays[i].data == data) {
       memmove(arrays + i, arrays + i + 1, (--alive - i) * sizeof *arrays);
+      data = probe_block(data);
       break;
     }
   __real_free(data);

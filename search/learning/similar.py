@@ -4,22 +4,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
 from math import exp
 from random import Random
 from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveFloat
 
-from ...graphs import Candidate, PhaseGraph
+from ...graphs import Candidate
 from ...operators import SearchSpace
-from ...operators.narrowing import fit
 from ..evolution import Rate
 from ..genetic import Genetic
 from ..proposer import Draw, Proposer, ToProfile, required_model
 from ..protocol import Feedback, Proposal, Task
 from . import advice
-from .model import PROBE, Model
+from .borrowing import borrowed, guided
+from .model import PROBE
 from .nearness import nearest
 
 _FAR_WEIGHT = 0.15  # of a program however far, where the nearest has 1 more
@@ -41,7 +40,7 @@ class Portfolio(Proposer):
 
     @cached_property
     def _orders(self) -> list[tuple[Candidate, dict[str, str]]]:
-        return list(_borrowed(self._model, advice.equal_weights(self._model), self.space))
+        return borrowed(self._model, advice.equal_weights(self._model), self.space)
 
 
 class Similar(Genetic):
@@ -98,26 +97,17 @@ class Similar(Genetic):
     @cached_property
     def _founders(self) -> list[tuple[Candidate, dict[str, str]]]:
         """With a level, for programs that no winner suits."""
-        borrowed = islice(_borrowed(self._model, self._counting, self.space), self._portfolio)
         return [
-            *borrowed,
+            *borrowed(self._model, self._counting, self.space, self._portfolio),
             *((level, {}) for level in self.space.bases if level in self.space.seeds),
         ]
 
     @cached_property
     def _learned(self) -> SearchSpace:
-        space, graph = self.space, advice.learned_graph(self._model, self._counting)
-        known = space.graph.occurrences
-        graph = graph.without(name for name in graph.phases if name not in known)
-        if not graph.counts:
+        space = guided(self.space, self._model, self._counting, _UNLEARNED)
+        if space is self.space:
             return space
-        usual = sum(graph.occurrences.values()) / len(known) or 1
-        appeal = {
-            name: _UNLEARNED * space.appeal.get(name, 1) + graph.occurrences.get(name, 0) / usual
-            for name in known
-        }
-        merged = PhaseGraph.merged([space.graph, graph], [_UNLEARNED, 1], normalise=True)
-        space = replace(space, graph=merged, appeal=appeal)
+        known = space.graph.occurrences
         needs = (pair for pair in advice.dependencies(self._model) if pair[0] in known)
         avoid = *space.rules.avoid, *advice.pairs_to_avoid(self._model)
         rules = replace(space.rules, avoid=avoid, needs=(*space.rules.needs, *needs))
@@ -125,14 +115,3 @@ class Similar(Genetic):
             if (stricter := replace(space, rules=rules)).example:
                 return stricter
         return space
-
-
-def _borrowed(
-    model: Model, weights: advice.Weights, space: SearchSpace
-) -> Iterator[tuple[Candidate, dict[str, str]]]:
-    """The portfolio, brought into the space, where some winners may come to be the same."""
-    seen: set[Candidate] = set()
-    for lesson, winner in advice.portfolio(model, weights):
-        if (candidate := fit(winner.candidate, space)) not in seen:
-            seen.add(candidate)
-            yield candidate, {"from": lesson.program}

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
-from ..naming import numbered
-from ..settings import Placing
+from ..inputs.settings import Placing
+from ..planning.naming import numbered
 from .facts import facts_of
 from .runs import Run, Stored
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..settings import Budget
+from ..inputs.settings import Budget
 from .runs import Run
 
 _POINTS = 120

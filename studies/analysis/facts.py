@@ -5,8 +5,8 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from ...evaluator.outcome import sampled
-from ..benches import kind_of
-from ..settings import Budget, Inputs, Settings
+from ..inputs.settings import Budget, Inputs, Settings
+from ..planning.benches import kind_of
 from ..storage import Entry
 from ..storage.records import SPACE
 from .runs import Stored
@@ -135,7 +135,7 @@ def _space_facts(entry: Entry) -> dict[str, Fact]:
         "phase pool": Fact(f"{len(graph['nodes'])} {kind}", [space["variants"], space["genes"]]),
         "graph": Fact(f"{settings.graph}, {len(graph['edges'])} edges", graph["edges"]),
         "length": Fact(lengths),
-        "other rules": Fact(spelt(rules) or "none"),
+        "other rules": Fact(spelt(rules | {"no knobs": not settings.knobs}) or "none"),
         "starting orders": Fact(starts + ", tried first" * settings.try_starts),
     }
 

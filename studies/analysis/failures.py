@@ -9,8 +9,8 @@ from typing import Any
 
 from ...evaluator.outcome import SOUND
 from ...graphs import Candidate
-from ..mistakes import flag_for
-from ..settings import Measuring
+from ..inputs.mistakes import flag_for
+from ..inputs.settings import Measuring
 from ..storage import Entry
 from .runs import Run
 

@@ -112,7 +112,7 @@ class Run:
         """What the run delivers. A level stays unless something beats it."""
         if confirmed := self._confirmed(metric):
             return confirmed
-        trial, level = self.best_trial(metric), self.best_level(metric)
+        trial, level = self.best_found(metric), self.best_level(metric)
         value = self.level_value(metric)
         if not (level and value) or (trial and trial.value < value):
             return trial
@@ -120,7 +120,8 @@ class Run:
 
     def best_found(self, metric: str) -> Best | None:
         """Without a confirmed result, the best trial even if a level beats it."""
-        return self._confirmed(metric) or self.best_trial(metric)
+        found = filter(None, (self.best_trial(metric), self._delivered(metric)))
+        return self._confirmed(metric) or min(found, key=lambda best: best.value, default=None)
 
     def best_trial(self, metric: str) -> Best | None:
         """The shortest of the best. Only a size can be trusted."""
@@ -139,6 +140,15 @@ class Run:
         found = self.best_level(metric), speedup, interval, self.candidate(number)
         files = {row["file"]: self.candidate(number)} if "file" in row else {}
         return Best(value, metrics, *found, note={"trial": number, **row["note"]}, files=files)
+
+    def _delivered(self, metric: str) -> Best | None:
+        """A size of the winner, which its spliced trial may lack."""
+        build, level = self.result and self.result.build, self.level_value(metric)
+        if not (build and level and metric in SIZES and (value := build.metrics.get(metric))):
+            return None
+        exact = level / value, (level / value, level / value), build.candidate, build.pipeline
+        best = Best(value, build.metrics, self.best_level(metric), *exact, files=build.files)
+        return None if build.level else best
 
     def _confirmed(self, metric: str) -> Best | None:
         result, level = self.result, self.level_value(metric)

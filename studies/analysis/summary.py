@@ -12,14 +12,16 @@ import pandas as pd
 
 from ...evaluator.errors import InputError, suggestion
 from ...evaluator.outcome import METRICS, SIZES
-from ...graphs import Level, Phase
-from ..mistakes import SettingError
+from ...graphs import Candidate, Level, Phase
+from ..inputs.mistakes import SettingError
+from ..planning.strategies import OF_MODELS
 from ..storage.records import SPACE
 from .facts import caveats, listed, obstacles, shared_facts, spelt
 from .failures import Failed, failures_of
 from .runs import Best, Run, Stored, read_study, verdict_of
 from .tables import COUNT, RATIO, TEXT, Table
 
+_OF_A_CANDIDATE = "phases", "frontend", "codegen", "options"
 LARGE_GAIN = 1.1
 Against = Stored | Level | None
 
@@ -51,7 +53,7 @@ class Line:
             "speedup": self.speedup,
             "interval": self.interval and list(self.interval),
             "value": best.value,
-            **(best.candidate.to_json() if best.candidate else {"phases": None}),
+            **(best.candidate.to_json() if best.candidate else dict.fromkeys(_OF_A_CANDIDATE)),
             "pipeline": best.pipeline,
             "files": {file: each.to_json() for file, each in best.files.items()},
             "note": dict(best.note),
@@ -84,7 +86,10 @@ class Overall(NamedTuple):
     """The one order that is best by its geometric mean over all the programs."""
 
     speedup: float
-    phases: Sequence[str]
+    candidate: Candidate
+
+    def to_json(self) -> dict[str, Any]:
+        return {"speedup": self.speedup, **self.candidate.to_json()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +120,7 @@ class Summary:
         first = self.study.first
         strategy = first.header["strategy"]
         own = {"strategy": strategy["name"], "its settings": spelt(strategy["settings"])}
+        own |= {"model": spelt({key: getattr(first.settings, key) for key in OF_MODELS})}
         own |= {"seed": "" if first.imported else str(first.settings.seed)}
         return {key: text for key, text in own.items() if text} | shared_facts([self.study])
 
@@ -169,7 +175,7 @@ class Summary:
             **self.averages(),
             "above_1": self.above(1),
             "above_1_1": self.above(LARGE_GAIN),
-            "overall": self.overall and self.overall._asdict(),
+            "overall": self.overall and self.overall.to_json(),
             "invalid": self.invalid,
             "failures": [asdict(failed) for failed in self.failures],
             "explored": self.explored._asdict() | {"log10_share": self.explored.log10_share},
@@ -204,9 +210,15 @@ def summary_of(study: Stored, against: Against = None, metric: str | None = None
         (flagged if studies[1:] else notes).append(
             f"Left out, for want of a figure on both sides: {listed(left_out)}."
         )
+    if metric == "executable_size" and any(_lacks(run, metric) for run in lines):
+        notes.append("Only winners and linked trials have this size. --full-links links them all.")
     overall = best_overall({run: line.orders for run, line in lines.items()})
     found = list(lines.values()), overall, failures_of(study.runs), _explored(study)
     return Summary(study, metric, over or "the best level", *found, flagged, notes)
+
+
+def _lacks(run: Run, metric: str) -> bool:
+    return bool((np.isnan(run.values(metric)) & (run.trials["status"] == "ok")).any())
 
 
 def checked_metric(typed: str | None, studies: Sequence[Stored]) -> str:
@@ -238,12 +250,12 @@ def means_of_orders(speedups: Mapping[Run, np.ndarray]) -> "pd.Series[float]":
 def best_overall(speedups: Mapping[Run, np.ndarray]) -> Overall | None:
     if len(speedups) < 2 or (means := means_of_orders(speedups)).empty:
         return None
-    phases = next(iter(speedups)).trials["phases"].iloc[means.index[int(means.argmax())]]
-    return Overall(float(means.max()), phases)
+    number = int(means.index[int(means.argmax())])
+    return Overall(float(means.max()), next(iter(speedups)).candidate(number))
 
 
 def order_keys(run: Run) -> list[int]:
-    columns = (run.trials[name] for name in ("phases", "frontend", "codegen", "options"))
+    columns = (run.trials[name] for name in _OF_A_CANDIDATE)
     return [
         hash((tuple(phases), frontend, codegen, *options.items()))
         for phases, frontend, codegen, options in zip(*columns, strict=True)

@@ -3,8 +3,14 @@
 import gc
 import sys
 
+from ...evaluator.errors import MachineError, require_linux
+
 
 def main() -> None:
+    try:
+        require_linux()
+    except MachineError as error:
+        sys.exit(f"error: {error}")
     gc.set_threshold(50_000)  # collecting took a quarter of the imports' time
     try:
         from .app import run

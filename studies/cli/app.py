@@ -5,18 +5,20 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
+from io import TextIOWrapper
 from itertools import pairwise
 from typing import Annotated, Any, NoReturn
 
 import typer
 
 from ...evaluator.errors import InputError, PhasewrightError
-from ..interrupts import STOP_SIGNALS
-from ..mistakes import SettingError, flag_for
-from ..urls import masked
+from ...evaluator.interrupts import STOP_SIGNALS
+from ..inputs.mistakes import SettingError, flag_for
+from ..inputs.urls import masked
 from . import (
     boards,
     building,
+    caching,
     comparing,
     exchanging,
     graphing,
@@ -41,6 +43,7 @@ app = typer.Typer(
 
 graph = typer.Typer(help="Build, merge, show and walk phase graphs.", no_args_is_help=True)
 model = typer.Typer(help="Learn from earlier programs.", no_args_is_help=True)
+cache = typer.Typer(help="Show or clear the installed toolchains.", no_args_is_help=True)
 board_commands = typer.Typer(help="Check boards, or emulate some.", no_args_is_help=True)
 
 
@@ -59,6 +62,11 @@ def _command(name: str, function: Callable[..., None], group: typer.Typer = app)
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             message, status = f"{place}{error.strerror or error}", 1
+        except UnicodeEncodeError as error:  # bytes of a path or a flag that Python could not read
+            near = error.object[max(error.start - 20, 0) : error.end + 20]
+            message, status = f"{near!a} is not UTF-8: rename it, or set LC_ALL=C.UTF-8", 2
+        except MemoryError:
+            message, status = "this machine is out of memory", 1
         except KeyboardInterrupt:
             message, status = "interrupted", INTERRUPTED
         print(message if status == INTERRUPTED else f"error: {message}", file=sys.stderr)
@@ -105,6 +113,9 @@ app.add_typer(model, name="model")
 _command("check", boards.check, board_commands)
 _command("emulate", boards.emulate, board_commands)
 app.add_typer(board_commands, name="boards")
+_command("show", caching.show, cache)
+_command("clear", caching.clear, cache)
+app.add_typer(cache, name="cache")
 
 
 def _show_version(asked: bool) -> None:
@@ -131,6 +142,8 @@ def run() -> None:
     for number in STOP_SIGNALS:
         if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
             signal.signal(number, _interrupt)
+    if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has every letter
     _refuse_stray_password(sys.argv)
     app(prog_name="phasewright")
 

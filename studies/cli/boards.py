@@ -2,7 +2,6 @@
 
 import shlex
 import signal
-import textwrap
 from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -11,10 +10,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from ..mistakes import SettingError
-from ..settings import Placing
+from ...evaluator.checks import usable
+from ..inputs.mistakes import SettingError
 from . import options as flags
-from .output import print_json
+from .output import print_checks, print_json
 
 
 def check(
@@ -27,19 +26,18 @@ def check(
     """Report on each board, and say how to mend what is amiss."""
     from ...evaluator.boards.checking import check_board
     from ...evaluator.llvm.toolchain import find_toolchain
-    from ..benches import rig_for
+    from ..inputs.settings import Placing
+    from ..planning.benches import rig_for
 
     rig = rig_for(Placing.read({"boards": boards, "ssh_config": ssh_config, "sysroot": sysroot}))
     remotes, host, reports = rig.remotes(), find_toolchain(llvm), []
     for remote in remotes:
         checks = list(check_board(remote, host, rig.sysroot))
-        usable = all(each.state != "missing" for each in checks)
-        reports.append({"board": remote.name, "ok": usable, "checks": list(map(asdict, checks))})
+        rows = list(map(asdict, checks))
+        reports.append({"board": remote.name, "ok": usable(checks), "checks": rows})
         if not json:
             print(remote.name)
-            for each in checks:
-                print(f"  {each.state:8} {each.name:14} {each.found}")
-                print(textwrap.indent(f"{each.advice}\n", " " * 26) if each.advice else "", end="")
+            print_checks(checks, "  ")
     if json:
         print_json({"boards": reports})
     raise Exit(0 if all(report["ok"] for report in reports) else 1)
@@ -47,21 +45,21 @@ def check(
 
 def emulate(
     count: Annotated[int, Argument(metavar="N", min=1, max=64, help="How many boards.")],
-    model: Annotated[str, Option(metavar="3|4|5", help="Which Raspberry Pi.")] = "3",
+    pi: Annotated[str, Option(metavar="3|4|5", help="Which Raspberry Pi.")] = "3",
     json: flags.Json = False,
 ) -> None:
     """Run emulated boards on this machine until Ctrl-C. Their timings mean nothing."""
     from ...evaluator.boards.emulation import MODELS, Emulation
 
-    if model not in MODELS:
-        raise SettingError(["model"], f"takes {', '.join(MODELS)}, not '{model}'")
+    if pi not in MODELS:
+        raise SettingError(["pi"], f"takes {', '.join(MODELS)}, not '{pi}'")
     with (
         TemporaryDirectory(prefix="boards-") as folder,
         closing(Emulation(Path(folder))) as emulation,
     ):
         names = [f"emulated{number}" for number in range(1, count + 1)]
         for name in names:
-            emulation.add(name, model)
+            emulation.add(name, pi)
         config = shlex.join(["--ssh-config", str(emulation.config)])
         if json:
             print_json({"boards": names, "ssh_config": str(emulation.config), "emulated": True})

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ..settings import DEFAULT_STORAGE, Measuring, Order
+from ..inputs.defaults import DEFAULT_STORAGE
 from . import options as flags
 from .output import print_json
 
@@ -30,6 +30,8 @@ def evaluate(
 ) -> None:
     """Build one order, check it and measure it."""
     given = flags.given(locals())
+    from ..inputs.settings import Measuring, Order
+
     order = Order.read({key: given.pop(key) for key in Order.model_fields})
     checked = Measuring.read(given | {"file": None})
     from ..single import evaluate_order

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from ..mistakes import SettingError
-from ..naming import command
-from ..settings import DEFAULT_REPEATS, DEFAULT_STORAGE, DEFAULT_TARGET, check_target
-from ..urls import masked
+from ..inputs.defaults import DEFAULT_REPEATS, DEFAULT_STORAGE, DEFAULT_TARGET
+from ..inputs.mistakes import SettingError
+from ..inputs.urls import masked
+from ..planning.naming import command
 from . import options as flags
 from .output import print_json
 
 if TYPE_CHECKING:
-    from ..progress import Watcher
+    from ..driving.progress import Watcher
     from ..results import Result
     from ..storage import Storage
 
@@ -33,19 +33,17 @@ def compare(
     strategies: Annotated[
         list[str] | None, flags.option("Run these against each other.", metavar="A,B")
     ] = None,
-    repeats: Annotated[
-        int | None, flags.option("Seeds for each.", show_default=str(DEFAULT_REPEATS))
-    ] = None,
+    repeats: Annotated[int | None, flags.option("Seeds for each.", shown=DEFAULT_REPEATS)] = None,
     strategy_settings: Annotated[
         list[str] | None,
         Option("--set", metavar="[STRATEGY.]NAME=VALUE", help="A setting of the strategies."),
     ] = None,
     objective: flags.Objectives = None,
-    target: flags.Target = DEFAULT_TARGET,
+    target_speedup: flags.Target = DEFAULT_TARGET,
     shared: flags.Shared = False,
     seed: flags.Seed = None,
     explain: flags.Explain = True,
-    name: Annotated[str | None, flags.option("Its name.", show_default="compare-PROGRAM")] = None,
+    name: Annotated[str | None, flags.option("Its name.", shown="compare-PROGRAM")] = None,
     storage: flags.Storage = DEFAULT_STORAGE,
     llvm: flags.Llvm = None,
     jobs: flags.Jobs = None,
@@ -56,23 +54,22 @@ def compare(
 ) -> None:
     """Say which search is better, by how much, and whether that is real."""
     given = flags.given(locals())
-    for key in ("strategies", "repeats", "target"):
+    for key in ("strategies", "repeats", "target_speedup"):
         del given[key]
     from ..comparing.contest import Contest
     from ..comparing.running import start
+    from ..inputs.settings import check_target
 
-    check_target(target)
+    check_target(target_speedup)
     if strategies is not None:
         contest = Contest.read(given, strategies, DEFAULT_REPEATS if repeats is None else repeats)
         programs = [_watched(storage, partial(start, contest))]
     else:
         del given["programs"], given["storage"]
         given |= {"repeats": repeats, "explain": not explain}
-        for key in (
-            key for key, value in given.items() if value is not None and value is not False
-        ):
+        for key in (k for k, v in given.items() if v is not None and v is not False):
             raise SettingError([key], "is for running a comparison, which needs --strategies")
-    _show(programs, storage, target, json)
+    _show(programs, storage, target_speedup, json)
 
 
 def resume_comparison(name: str, given: Mapping[str, Any], json: bool) -> None:
@@ -93,11 +90,11 @@ def _watched(location: str, launch: Callable[["Storage", "Watcher"], str]) -> st
         return launch(storage, watcher)
 
 
-def _show(names: list[str], location: str, target: float, json: bool) -> None:
+def _show(names: list[str], location: str, target_speedup: float, json: bool) -> None:
     from ..comparing.judging import compare_stored
     from .findings import show_comparison
 
-    comparison = compare_stored(names, location, target)
+    comparison = compare_stored(names, location, target_speedup)
     if json:
         print_json(comparison.to_json())
         return

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..settings import DEFAULT_STORAGE
+from ..inputs.defaults import DEFAULT_STORAGE
 from . import options as flags
 from .output import deliver_text, print_json, print_table
 
@@ -41,7 +41,7 @@ def import_files(
         list[str], Argument(metavar="CSV...", help="Results of the thesis's ghopper.")
     ],
     name: Annotated[
-        str | None, flags.option("What the studies' names begin with.", show_default="the file's")
+        str | None, flags.option("What the studies' names begin with.", shown="the file's")
     ] = None,
     recover: Annotated[
         bool, Option("--recover", help="Take rows that only repeat an earlier error as valid.")

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 
+from ...graphs import Candidate
 from ..analysis.summary import Line, Summary
 from ..analysis.tables import Table, printable
 from ..comparing.standings import Comparison
@@ -18,7 +19,7 @@ def show_summary(summary: Summary) -> None:
     for line in (line for line in summary.lines if line.speedup > 1):
         _show_order(line)
     if summary.overall and summary.overall.speedup > 1:
-        print(f"\nFor all programs at once:\n{wrapped_order(summary.overall.phases)}")
+        _show_candidate("For all programs at once", summary.overall.candidate, {})
     if summary.failures:
         rows = [
             (each.program, each.status, each.count, textwrap.shorten(printable(each.message), 70))
@@ -49,14 +50,13 @@ def show_findings(facts: Mapping[str, str], tables: Sequence[Table], said: Seque
 def _show_order(line: Line) -> None:
     note = {key: value for key, value in line.best.note.items() if isinstance(value, int)}
     for whose, candidate in line.best.orders.items():
-        settings = {
-            "frontend": candidate.frontend,
-            "codegen": candidate.codegen,
-            **candidate.options,
-        }
-        said = ", ".join(f"{key}={value}" for key, value in (settings | note).items())
-        print(f"\n{line.program}, {line.speedup:.3f}x{whose} ({said}):")
-        print(wrapped_order(candidate.order.to_json()))
+        _show_candidate(f"{line.program}, {line.speedup:.3f}x{whose}", candidate, note)
+
+
+def _show_candidate(title: str, candidate: Candidate, note: Mapping[str, int]) -> None:
+    settings = {"frontend": candidate.frontend, "codegen": candidate.codegen, **candidate.options}
+    said = ", ".join(f"{key}={value}" for key, value in {**settings, **note}.items())
+    print(f"\n{title} ({said}):\n{wrapped_order(candidate.order.to_json())}")
 
 
 def _show_facts(facts: Mapping[str, str]) -> None:

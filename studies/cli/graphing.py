@@ -7,9 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ...graphs import PhaseGraph, Root
-from .. import spelling
-from ..mistakes import SettingError, about
-from ..settings import DEFAULT_STORAGE
+from ..inputs import spelling
+from ..inputs.defaults import DEFAULT_STORAGE
+from ..inputs.mistakes import SettingError, about
 from . import options as flags
 from .output import counted, deliver_text, print_json, print_table
 
@@ -55,7 +55,7 @@ def build(
 ) -> None:
     """Count a graph from orders: by default, those of the standard levels."""
     given = {key: value for key, value in flags.given(locals()).items() if value is not None}
-    from ..graph_building import build_graph
+    from ..graphing.building import build_graph
 
     _check(given.pop("output", None), given.pop("thesis"))
     _deliver(build_graph(**given), output, thesis, json)
@@ -75,12 +75,12 @@ def merge(
     json: flags.Json = False,
 ) -> None:
     """Add up several graphs."""
-    from ..graph_building import merge_graphs
+    from ..graphing.building import merge_graphs
 
     _check(output, thesis)
     with about("weights"):
         numbers = None if weights is None else [float(word) for word in spelling.names(weights)]
-    _deliver(merge_graphs(graphs, numbers, normalise, llvm), output, thesis, json)
+    _deliver(merge_graphs(graphs, numbers, normalise=normalise, llvm=llvm), output, thesis, json)
 
 
 def show(
@@ -91,10 +91,10 @@ def show(
     json: flags.Json = False,
 ) -> None:
     """Print a graph, draw it, or write it in another format."""
-    from ..graph_files import load_graph
+    from ..graphing.files import load_graph
 
     _check(output, thesis)
-    _deliver(load_graph(graph, llvm), output, thesis, json)
+    _deliver(load_graph(graph, llvm=llvm), output, thesis, json)
 
 
 def walk(
@@ -110,9 +110,9 @@ def walk(
 ) -> None:
     """Print walks, one on each line. Nothing is compiled."""
     from ...evaluator.errors import suggestion
-    from ..graph_files import load_graph
+    from ..graphing.files import load_graph
 
-    loaded, rng = load_graph(graph, llvm), Random(seed)
+    loaded, rng = load_graph(graph, llvm=llvm), Random(seed)
     policy = next((each for each in Root if each == root.lower()), None)
     if not policy and root not in loaded.phases:
         hint = suggestion(root, [*Root, *loaded.phases])
@@ -141,12 +141,14 @@ def propose(
     """Write batches of orders, as the thesis's engine does. Nothing is compiled."""
     from ..thesis.engine import engine_text, propose_orders
 
-    batches = propose_orders(strategy, length, cardinality, graph, description, seed, llvm)
+    batches = propose_orders(
+        strategy, length, cardinality, graph, description=description, seed=seed, llvm=llvm
+    )
     deliver_text(engine_text(batches), output, json)
 
 
 def _check(output: Path | None, thesis: bool) -> None:
-    from ..graph_files import check_graph_output
+    from ..graphing.files import check_graph_output
 
     if output:
         check_graph_output(output, thesis)
@@ -154,11 +156,11 @@ def _check(output: Path | None, thesis: bool) -> None:
 
 def _deliver(graph: PhaseGraph, output: Path | None, thesis: bool, json: bool) -> None:
     from ...graphs.formats import graph_to_json, graph_to_thesis_json
-    from ..graph_files import save_graph
+    from ..graphing.files import save_graph
 
     size = f"{counted(len(graph.phases), 'phase')}, {counted(len(graph.counts), 'edge')}"
     if output:
-        save_graph(graph, output, thesis)
+        save_graph(graph, output, thesis=thesis)
     if json or (thesis and not output):
         print_json(graph_to_thesis_json(graph) if thesis else graph_to_json(graph))
     elif output:

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from ..settings import DEFAULT_STORAGE
+from ..inputs.defaults import DEFAULT_STORAGE
 from . import options as flags
-from .output import print_json, print_table
+from .output import print_checks, print_json, print_table
 
 Rows = list[dict[str, Any]]
 
@@ -17,20 +17,24 @@ class Subject(StrEnum):
     STUDIES = "studies"
     KERNELS = "kernels"
     PHASES = "phases"
+    KNOBS = "knobs"
     STRATEGIES = "strategies"
 
 
 def list_things(
-    subject: Annotated[Subject, Argument(help="What to list.")] = Subject.STUDIES,
+    subject: Annotated[
+        Subject, Argument(help="What to list.", case_sensitive=False)
+    ] = Subject.STUDIES,
     storage: flags.Storage = DEFAULT_STORAGE,
     llvm: flags.Llvm = None,
     json: flags.Json = False,
 ) -> None:
-    """List the stored studies, or the kernels, phases or strategies."""
+    """List the stored studies, or the kernels, phases, knobs or strategies."""
     listers = {
         Subject.STUDIES: lambda: _studies(storage),
         Subject.KERNELS: _kernels,
         Subject.PHASES: lambda: _phases(llvm),
+        Subject.KNOBS: lambda: _knobs(llvm),
         Subject.STRATEGIES: _strategies,
     }
     rows = listers[subject]()
@@ -55,10 +59,7 @@ def doctor(
     if json:
         print_json(diagnosis.to_json())
     else:
-        for check in diagnosis.checks:
-            print(f"{check.state:8} {check.name:14} {check.found}")
-            if check.advice:
-                print(textwrap.indent(check.advice, " " * 24))
+        print_checks(diagnosis.checks)
     if not diagnosis.ok:
         raise Exit(1)
 
@@ -93,8 +94,16 @@ def _phases(llvm: str | None) -> Rows:
     ]
 
 
+def _knobs(llvm: str | None) -> Rows:
+    from ...evaluator.llvm.catalogue import load_catalogue
+    from ...evaluator.llvm.toolchain import find_toolchain
+
+    knobs = load_catalogue(find_toolchain(llvm)).knobs.items()
+    return [{"knob": name, "values": [c[name] for c in choices]} for name, choices in knobs]
+
+
 def _strategies() -> Rows:
-    from ..strategies import strategy_rows
+    from ..planning.strategies import strategy_rows
 
     return strategy_rows()
 
@@ -103,5 +112,5 @@ def _cell(key: str, value: Any) -> str:
     if isinstance(value, dict):
         return textwrap.shorten(", ".join(value), 50, placeholder=" ...")
     if isinstance(value, list):
-        return f"{len(value)} {key}" if len(value) > 3 else ", ".join(value)
+        return f"{len(value)} {key}" if key != "values" and value[3:] else ", ".join(value)
     return f"{value:.2f}x" if isinstance(value, float) else "" if value is None else str(value)

@@ -10,7 +10,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from ..progress import Watcher
+from ..driving.progress import Watcher
 from ..results import Result
 from .output import clock, counted
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..settings import DEFAULT_REPORT, DEFAULT_STORAGE, DEFAULT_TARGET
+from ..inputs.defaults import DEFAULT_REPORT, DEFAULT_STORAGE, DEFAULT_TARGET
 from . import options as flags
 from .output import counted, print_json
 
@@ -20,7 +20,7 @@ def summary(
     ] = None,
     metric: Annotated[
         str | None,
-        flags.option("Any that was measured.", metavar="NAME", show_default="the objective"),
+        flags.option("Any that was measured.", metavar="NAME", shown="the objective"),
     ] = None,
     storage: flags.Storage = DEFAULT_STORAGE,
     json: flags.Json = False,
@@ -48,14 +48,16 @@ def report(
     programs: Annotated[
         list[str] | None, Option("--program", metavar="NAMES", help="Only these programs.")
     ] = None,
-    target: flags.Target = DEFAULT_TARGET,
+    target_speedup: flags.Target = DEFAULT_TARGET,
     storage: flags.Storage = DEFAULT_STORAGE,
     json: flags.Json = False,
 ) -> None:
     """Write one HTML file with the figures and tables of studies or a comparison."""
     from ..report.writing import write_report
 
-    page, *others = write_report(names, storage, output, figures, tables, programs or (), target)
+    page, *others = write_report(
+        names, storage, output, figures, tables, programs or (), target_speedup
+    )
     if json:
         print_json({"output": str(page), "files": list(map(str, others))})
     else:

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ...evaluator.program import user_path
-from ..naming import command
-from ..settings import DEFAULT_MODEL, DEFAULT_STORAGE, Measuring, Order
-from ..urls import masked
+from ..inputs.defaults import DEFAULT_MODEL, DEFAULT_STORAGE
+from ..inputs.urls import masked
+from ..planning.naming import command
 from . import options as flags
 from .output import counted, print_json, print_table
 from .tuning import watch
@@ -33,6 +33,8 @@ def features(
 ) -> None:
     """Describe a program after an order, from its IR and from an instrumented run."""
     given = flags.given(locals())
+    from ..inputs.settings import Measuring, Order
+
     order = Order.read({key: given.pop(key, None) for key in Order.model_fields})
     checked = Measuring.read(given)
     from ..single import features_after
@@ -50,12 +52,12 @@ def collect(
     programs: flags.Programs,
     genes: Annotated[
         list[str] | None,
-        flags.option("paper, O3-parts, or your own.", metavar="NAME=PHASES", show_default="paper"),
+        flags.option("paper, O3-parts, or your own.", metavar="NAME=PHASES", shown="paper"),
     ] = None,
-    max_length: Annotated[int | None, flags.option("In genes.", show_default="4")] = None,
+    max_length: Annotated[int | None, flags.option("In genes.", shown="4")] = None,
     objective: flags.Objectives = None,
     name: Annotated[
-        str | None, flags.option("The study's.", show_default="collect-PROGRAM-OBJECTIVE")
+        str | None, flags.option("The study's.", shown="collect-PROGRAM-OBJECTIVE")
     ] = None,
     storage: flags.Storage = DEFAULT_STORAGE,
     llvm: flags.Llvm = None,
@@ -65,7 +67,7 @@ def collect(
 ) -> None:
     """Measure every order of some genes, with features. Run it again to carry on."""
     given = flags.given(locals())
-    from ..launching import start_or_resume
+    from ..driving.launching import start_or_resume
     from ..learning.collecting import collection
 
     checked = collection(given)
@@ -81,7 +83,7 @@ def train(
         Path, Option("--output", "-o", metavar="FILE", help="As .json or .json.gz.")
     ] = Path(DEFAULT_MODEL),
     objective: Annotated[
-        str | None, flags.option("Of a front's two.", metavar="NAME", show_default="the first")
+        str | None, flags.option("Of a front's two.", metavar="NAME", shown="the first")
     ] = None,
     storage: flags.Storage = DEFAULT_STORAGE,
     llvm: flags.Llvm = None,
@@ -130,24 +132,25 @@ def show(
         list[str] | None,
         flags.option("As if it lacked these programs or families.", metavar="NAMES"),
     ] = None,
-    graph: Annotated[
-        Path | None, flags.option("Write its learned graph, as graph show does.", metavar="FILE")
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Its learned graph, as for graph show."),
     ] = None,
     json: flags.Json = False,
 ) -> None:
     """Print what a model has learned."""
-    from ..graph_files import save_graph
+    from ..graphing.files import save_graph
+    from ..inputs.mistakes import SettingError
     from ..learning.describing import Description, narrowed
     from ..learning.model_files import load_model
-    from ..mistakes import SettingError
     from .findings import show_findings
 
     found = Description(narrowed(load_model(model), without or ()))
-    if graph and not found.graph.phases:
-        raise SettingError(["graph"], "this model has no winners, and so no graph")
-    if graph:
-        save_graph(found.graph, graph)
+    if output and not found.graph.phases:
+        raise SettingError(["output"], "this model has no winners, and so no graph")
+    if output:
+        save_graph(found.graph, output)
     if json:
         print_json(found.to_json())
     else:
-        show_findings(found.facts(), found.tables(), [f"Wrote {graph}."] * bool(graph))
+        show_findings(found.facts(), found.tables(), [f"Wrote {output}."] * bool(output))

@@ -7,7 +7,14 @@ from typing import Annotated, Any, TypeVar, get_args
 
 from typer import Argument, Option
 
-from ..settings import DEFAULT_TRIALS, Settings
+from ...evaluator.program import Limits
+from ..inputs.defaults import (
+    DEFAULT_BATCH,
+    DEFAULT_DATASET,
+    DEFAULT_GRAPH,
+    DEFAULT_STRATEGY,
+    DEFAULT_TRIALS,
+)
 
 _BOARDS, _METHOD, _CHECKS = "Boards", "How runs are taken", "Checks"
 _PROGRAM, _CAPS, _BUDGET, _SPACE = "The program", "Caps", "Budget", "The search space"
@@ -37,10 +44,9 @@ def taking(*groups: Mapping[str, Any]) -> Callable[[_Command], _Command]:
     return extend
 
 
-def option(text: str, panel: str | None = None, *, key: str = "", **more: Any) -> Any:
-    """A flag. Its help shows the default of the setting `key`."""
-    shown = {"show_default": str(Settings.model_fields[key].default)} if key else {}
-    return Option(help=text, rich_help_panel=panel, **{"show_default": False, **shown, **more})
+def option(text: str, panel: str | None = None, *, shown: object = "", **more: Any) -> Any:
+    """A flag that is None unless given. Its help has `shown` as the default."""
+    return Option(help=text, rich_help_panel=panel, show_default=str(shown) or False, **more)
 
 
 def _switch(flag: str, text: str, panel: str | None = None) -> Any:
@@ -72,31 +78,30 @@ Output = Annotated[
 StudyNames = Annotated[
     list[str], Argument(metavar="NAME...", help="Stored studies, sweeps or comparisons.")
 ]
-Jobs = Annotated[int | None, option("Compiles at once.", show_default="all cores")]
+Jobs = Annotated[int | None, option("Compiles at once.", shown="all cores")]
 Objectives = Annotated[
     list[str] | None,
-    option(
-        "time, size or another metric. Add size for a front.", metavar="NAME", show_default="time"
-    ),
+    option("time, size or another metric. Add size for a front.", metavar="NAME", shown="time"),
 ]
 
 Target = Annotated[float, Option(metavar="SPEEDUP", help="Count the trials that reach this.")]
-Name = Annotated[str | None, option("The study's name.", show_default="the program's")]
+Name = Annotated[str | None, option("The study's name.", shown="the program's")]
 Strategy = Annotated[
-    str | None, option("See: phasewright list strategies", key="strategy", metavar="NAME")
+    str | None, option("See: phasewright list strategies", shown=DEFAULT_STRATEGY, metavar="NAME")
 ]
 StrategySettings = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting of the strategy.")
 ]
 Model = Annotated[
-    str | None, option("For strategies that use one.", metavar="FILE", show_default="the shipped")
+    str | None,
+    option("For strategies that use one.", metavar="FILE|none", shown="shipped"),
 ]
 LeaveOut = Annotated[
     str | None,
     option(
         "What a program may not know.",
         metavar="family|program|none",
-        show_default="a kernel's family",
+        shown="a kernel's family",
     ),
 ]
 Frontend = Annotated[
@@ -110,7 +115,7 @@ Pick = Annotated[
 LlvmOptions = Annotated[
     list[str] | None, Option(metavar="NAME=VALUE", help="An option for opt and llc.")
 ]
-Seed = Annotated[int | None, option("Seeds the search.", key="seed")]
+Seed = Annotated[int | None, option("Seeds the search.", shown=0)]
 SameSeed = Annotated[bool, _switch("--same-seed", "Give every program that very seed.")]
 AppendCsv = Annotated[
     str | None,
@@ -123,14 +128,14 @@ Labels = Annotated[
     ),
 ]
 Explain = Annotated[bool, Option(help="Measure the winner without each of its phases.")]
-Batch = Annotated[int | None, option("Candidates proposed at once.", key="batch")]
+Batch = Annotated[int | None, option("Candidates proposed at once.", shown=DEFAULT_BATCH)]
 Outstanding = Annotated[
-    int | None, option("Proposals not yet judged.", show_default="a batch; more with boards")
+    int | None, option("Proposals not yet judged.", shown="a batch; more with boards")
 ]
 Shared = Annotated[bool, _switch("--shared", "Look for one order for all the programs.")]
 
 _EACH = "Trials for each program."
-Trials = Annotated[int | None, option(_EACH, _BUDGET, show_default=f"{DEFAULT_TRIALS}")]
+Trials = Annotated[int | None, option(_EACH, _BUDGET, shown=DEFAULT_TRIALS)]
 TotalTrials = Annotated[int | None, option("The new total for each program.", _BUDGET)]
 Binaries = Annotated[int | None, option("Distinct binaries for each program.", _BUDGET)]
 Time = Annotated[
@@ -144,12 +149,17 @@ Patience = Annotated[
 ]
 
 Graph = Annotated[
-    str | None, option("Built in, such as pure, or a file.", _SPACE, key="graph", metavar="FILE")
+    str | None,
+    option("Built in, such as pure, or a file.", _SPACE, shown=DEFAULT_GRAPH, metavar="FILE"),
 ]
 Risky = Annotated[bool, _switch("--risky", "Also use phases that are known to miscompile.", _SPACE)]
+Knobs = Annotated[
+    bool | None,
+    option("Also search LLVM's options.", _SPACE, shown="on"),
+]
 Start = Annotated[
     list[str] | None,
-    option("The levels to start from, or none.", _SPACE, metavar="LEVELS", show_default="all"),
+    option("The levels to start from, or none.", _SPACE, metavar="LEVELS", shown="all"),
 ]
 TryStarts = Annotated[bool, _switch("--try-starts", "Make every strategy try those first.", _SPACE)]
 Orders = Annotated[str | None, option("Orders for the strategy list.", _SPACE, metavar="FILE")]
@@ -161,8 +171,8 @@ Genes = Annotated[
     option("A fixed run; repeat it. Or a set: paper, O3-parts.", _SPACE, metavar="NAME=PHASES"),
 ]
 Prelude = Annotated[list[str] | None, option("Run before the first gene.", _SPACE, metavar="NAMES")]
-MinLength = Annotated[int | None, option("Of an order.", _SPACE, key="min_length")]
-MaxLength = Annotated[int | None, option("Of an order.", _SPACE, show_default="140")]
+MinLength = Annotated[int | None, option("Of an order.", _SPACE, shown=0)]
+MaxLength = Annotated[int | None, option("Of an order.", _SPACE, shown="140")]
 MaxDistinct = Annotated[int | None, option("Different phases in an order.", _SPACE)]
 MaxRepeats = Annotated[int | None, option("Uses of any one phase.", _SPACE)]
 Avoid = Annotated[list[str] | None, option("Never B right after A.", _SPACE, metavar="A,B")]
@@ -170,7 +180,9 @@ Needs = Annotated[list[str] | None, option("B only after A has run.", _SPACE, me
 
 Dataset = Annotated[
     str | None,
-    option("mini, small, medium, large or extralarge.", _PROGRAM, key="dataset", metavar="SIZE"),
+    option(
+        "mini, small, medium, large or extralarge.", _PROGRAM, shown=DEFAULT_DATASET, metavar="SIZE"
+    ),
 ]
 Cflags = Annotated[str | None, option("Flags for every clang command.", _PROGRAM)]
 Ldflags = Annotated[str | None, option("More flags for linking.", _PROGRAM)]
@@ -198,9 +210,7 @@ Constraints = Annotated[list[str] | None, _several("--constraint", "LIMIT", "As 
 OutputFiles = Annotated[
     list[str] | None, _several("--output-file", "FILE", "Check it too.", _CHECKS)
 ]
-ExitStatus = Annotated[
-    int | None, option("Its exit status when all is well.", _CHECKS, key="exit_status")
-]
+ExitStatus = Annotated[int | None, option("Its exit status when all is well.", _CHECKS, shown=0)]
 Tolerance = Annotated[float | None, option("Relative, for numbers with a fraction.", _CHECKS)]
 AbsoluteTolerance = Annotated[float | None, option("For those near zero.", _CHECKS)]
 Ignore = Annotated[list[str] | None, _several("--ignore", "PATTERN", "Lines that vary.", _CHECKS)]
@@ -218,9 +228,11 @@ CompileTimeout = Annotated[
 ]
 RunTimeout = Annotated[str | None, option("For one run.", _CAPS, metavar="TIME")]
 CompileMemory = Annotated[int | None, option("For LLVM.", _CAPS, metavar="MB")]
-RunMemory = Annotated[int | None, option("For a run.", _CAPS, key="run_memory", metavar="MB")]
+RunMemory = Annotated[
+    int | None, option("For a run.", _CAPS, shown=Limits().run_memory, metavar="MB")
+]
 OutputLimit = Annotated[
-    int | None, option("For what a run writes.", _CAPS, key="output_limit", metavar="MB")
+    int | None, option("For what a run writes.", _CAPS, shown=Limits().output, metavar="MB")
 ]
 
 Boards = Annotated[
@@ -241,7 +253,7 @@ Ray = Annotated[
     Option("--ray", metavar="ADDRESS", help="Join this cluster.", rich_help_panel=_BOARDS),
 ]
 BoardWait = Annotated[
-    str | None, option("When all boards are gone.", _BOARDS, metavar="TIME", show_default="5m")
+    str | None, option("When all boards are gone.", _BOARDS, metavar="TIME", shown="5m")
 ]
 Counters = Annotated[
     list[str] | None, option("Record these too, or all.", _METHOD, metavar="NAMES")
@@ -252,6 +264,9 @@ Flush = Annotated[
 ]
 Core = Annotated[int | None, option("Run on this core.", _METHOD)]
 Fifo = Annotated[bool, _switch("--fifo", "Use FIFO scheduling.", _METHOD)]
+FullLinks = Annotated[
+    bool, _switch("--full-links", "Link every trial, to have its executable's size.", _METHOD)
+]
 Governor = Annotated[str | None, option("Set it meanwhile: performance.", _METHOD, metavar="NAME")]
 
 PLACING = {
@@ -289,6 +304,7 @@ MEASURING = {
     "core": Core,
     "fifo": Fifo,
     "governor": Governor,
+    "full_links": FullLinks,
     "compile_timeout": CompileTimeout,
     "compile_memory": CompileMemory,
     "run_timeout": RunTimeout,
@@ -300,6 +316,7 @@ BUDGET = {"trials": Trials, "binaries": Binaries, "time": Time}
 SPACE = {
     "graph": Graph,
     "risky": Risky,
+    "knobs": Knobs,
     "start": Start,
     "orders": Orders,
     "phases": Phases,

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ...evaluator.checks import Check
 from ...evaluator.program import user_path
-from ..files import write_text
+from ..inputs.files import write_text
 
 INTERRUPTED = 130
 
@@ -59,6 +60,13 @@ def print_table(
     with console.capture() as captured:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def print_checks(checks: Iterable[Check], indent: str = "") -> None:
+    for check in checks:
+        print(f"{indent}{check.state:8} {check.name:14} {check.found}")
+        if check.advice:
+            print(textwrap.indent(check.advice, indent + " " * 24))
 
 
 def wrapped_order(phases: Iterable[str]) -> str:

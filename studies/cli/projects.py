@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from ..mistakes import SettingError
-from ..settings import DEFAULT_STORAGE, Measuring, Order, Placing
+from ..inputs.defaults import DEFAULT_STORAGE
+from ..inputs.mistakes import SettingError
 from . import options as flags
 from .output import counted, print_json, wrapped_order
 
@@ -58,7 +58,7 @@ def reduce(
     frontend: flags.Frontend = None,
     codegen: flags.Codegen = None,
     option: flags.LlvmOptions = None,
-    trial: Annotated[int | None, flags.option("Of the study.", show_default="its worst")] = None,
+    trial: Annotated[int | None, flags.option("Of the study.", shown="its worst")] = None,
     program: flags.Program = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="DIR", help="For the report's files.")
@@ -69,6 +69,7 @@ def reduce(
     **settings: Any,
 ) -> None:
     """Shrink an order that crashes LLVM or gives wrong output, for a bug report."""
+    from ..inputs.settings import Measuring, Order, Placing
     from ..reducing import reduce_order, reduce_trial
 
     order = {"passes": passes, "frontend": frontend, "codegen": codegen, "option": option}

@@ -8,8 +8,8 @@ from ...evaluator.hotspots import hottest
 from ...evaluator.outcome import COUNTERS, METRICS, Objective, Outcome, Status, sampled
 from ...evaluator.running.confirm import CONFIDENCE
 from ...graphs import Level
-from ..benches import kind_of
-from ..naming import command
+from ..planning.benches import kind_of
+from ..planning.naming import command
 from ..results import Build, Gain, Result, Stop, StudyResult, Unconfirmed
 from ..single import Evaluation
 from .output import clock, counted, duration, print_table, wrapped_order

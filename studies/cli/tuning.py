@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from ..settings import DEFAULT_STORAGE, Settings
+from ..inputs.defaults import DEFAULT_STORAGE
 from . import options as flags
 from .output import INTERRUPTED, print_json
+from .warming import reading_the_catalogue
 
 if TYPE_CHECKING:
-    from ..launching import Launch
+    from ..driving.launching import Launch
     from ..results import StudyResult
 
 
@@ -40,8 +41,12 @@ def tune(
     **settings: Any,
 ) -> None:
     """Search for an order that beats the best standard level, and prove it."""
-    checked = Settings.read(flags.given(locals()))
-    from ..launching import start as launch
+    given = flags.given(locals())
+    from ..inputs.settings import Settings
+
+    checked = Settings.read(given)
+    with reading_the_catalogue(checked.llvm):
+        from ..driving.launching import start as launch
 
     watch(storage, json, partial(launch, checked))
 
@@ -61,7 +66,7 @@ def resume(
 ) -> None:
     """Carry on with a study or a comparison. A budget or boards replace the stored ones."""
     given = flags.given(locals())
-    from ..launching import resume as launch
+    from ..driving.launching import resume as launch
     from ..storage import Storage
     from .comparing import resume_comparison
 
@@ -83,17 +88,19 @@ def run(
     storage: Annotated[str | None, flags.option(flags.STORAGE_HELP, metavar="URL|PATH")] = None,
     llvm: flags.Llvm = None,
     jobs: flags.Jobs = None,
-    check: Annotated[bool, Option("--check", help="Check it and list its studies.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only check it and list its studies.")
+    ] = False,
     json: flags.Json = False,
 ) -> None:
     """Run the studies of a file. Run it again to carry on."""
-    from ..launching import start_or_resume
-    from ..study_file import read_overrides, read_study_file
+    from ..driving.launching import start_or_resume
+    from ..inputs.study_file import read_overrides, read_study_file
     from .screens import show_sweep
 
     own = {"storage": storage, "llvm": llvm, "jobs": jobs}
     planned = read_study_file(file, own | read_overrides(override or []))
-    if check:
+    if dry_run:
         rows = [{"study": each.name, "settings": each.to_json()} for each in planned]
         return (
             print_json({"studies": rows}) if json else print(*(s.name for s in planned), sep="\n")

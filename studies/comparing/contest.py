@@ -7,17 +7,16 @@ from typing import Any, Self
 
 from ...evaluator.errors import suggestion
 from ...search.registry import AUTO, LIST, loaders, settings_model
-from .. import spelling
-from ..mistakes import SettingError, about, plain_key
-from ..naming import OF_COMPARISON
-from ..planning import differences
-from ..settings import Settings
-from ..strategies import check_settings, learns_from, load_strategy
+from ..inputs import spelling
+from ..inputs.mistakes import SettingError, about, plain_key
+from ..inputs.settings import Settings
+from ..planning.naming import OF_COMPARISON
+from ..planning.plan import differences
+from ..planning.strategies import OF_MODELS, check_settings, learns, load_strategy
 
 MOST_REPEATS = 1000
 # Each strategy's own, or not the same for all.
 _NOT_SHARED = ("strategy", "patience", "same_seed", "try_starts", "append_csv", "labels")
-_OF_MODELS = ("model", "leave_out")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,15 +49,16 @@ class Contest:
         budget = dict(asked.model_copy(update={"orders": None}).budget)
         shared = asked.model_copy(update=alike | budget | {"strategy_settings": {}})
         sides = _sides(strategies, asked)
-        for key in (k for k in _OF_MODELS if getattr(asked, k) and not any(map(_learns, sides))):
+        learning = any(learns(side.strategy, asked) for side in sides)
+        for key in (key for key in OF_MODELS if getattr(asked, key) and not learning):
             raise SettingError([key], "none of these strategies uses a model")
         return cls(shared, sides, repeats)
 
     def study(self, side: Side, repeat: int) -> Settings:
         seed = side.first_seed + repeat
         own: dict[str, Any] = {"strategy": side.strategy, "strategy_settings": dict(side.settings)}
-        if not _learns(side):
-            own |= dict.fromkeys(_OF_MODELS)
+        if not learns(side.strategy, self.settings):
+            own |= dict.fromkeys(OF_MODELS)
         name = f"{self.settings.name}{OF_COMPARISON}{side.label},seed={seed}"
         return self.settings.model_copy(update=own | {"seed": seed, "name": name})
 
@@ -93,10 +93,6 @@ class Contest:
     def from_json(cls, name: str, data: Mapping[str, Any]) -> Self:
         sides = [Side(**each) for each in data["contenders"]]
         return cls(Settings.read(data["settings"] | {"name": name}), sides, data["repeats"])
-
-
-def _learns(side: Side) -> bool:
-    return side.strategy != AUTO and bool(learns_from(load_strategy(side.strategy)))
 
 
 def _sides(strategies: Any, asked: Settings) -> list[Side]:

@@ -17,7 +17,8 @@ from ..analysis.contenders import Contender, contenders_of
 from ..analysis.curves import trials_to_reach
 from ..analysis.facts import caveats, listed, obstacles, shared_facts
 from ..analysis.runs import Run, read_studies
-from ..settings import DEFAULT_TARGET, check_target
+from ..inputs.defaults import DEFAULT_TARGET
+from ..inputs.settings import check_target
 from ..storage import Storage
 from . import statistics
 from .contest import Contest

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from ...evaluator.errors import InputError, PhasewrightError
-from ..driver import Driver, watched_bench
-from ..launching import claim
-from ..naming import command, default_name, numbered
-from ..planning import Plan, plan_again, plan_new, resumed_settings
-from ..programs import resolve
-from ..progress import Watcher
-from ..provenance import stored_llvm
+from ..driving.driver import Driver, watched_bench
+from ..driving.launching import claim
+from ..driving.progress import Watcher
+from ..inputs.programs import resolve
+from ..inputs.settings import Inputs
+from ..planning.naming import command, default_name, numbered
+from ..planning.plan import Plan, plan_again, plan_new, resumed_settings
+from ..planning.provenance import stored_llvm
+from ..planning.strategies import Objects
 from ..results import Result
-from ..settings import Inputs
 from ..storage import Storage
 from ..storage.store import members_of, readable
-from ..strategies import Objects
 from .contest import Contest
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,10 @@ def start(contest: Contest, storage: Storage, watcher: Watcher) -> str:
 def resume(name: str, given: Mapping[str, Any], storage: Storage, watcher: Watcher) -> str:
     """`given` may have `llvm`, `jobs`, boards and a larger budget."""
     stored = Contest.from_json(name, storage.comparison(name) or {})
-    settings = resumed_settings(stored.settings.to_json(), {**given, "name": name})
+    before = stored.settings.to_json()
+    if members_of(name, storage.names()):
+        before["llvm"] = None  # they know which they used, even if its folder is gone
+    settings = resumed_settings(before, {**given, "name": name})
     return start(replace(stored, settings=settings), storage, watcher)
 
 

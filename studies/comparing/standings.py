@@ -102,7 +102,7 @@ class Comparison:
         return {
             "comparison": self.name,
             "programs": list(self.programs),
-            "target": self.target,
+            "target_speedup": self.target,
             "strategies": [asdict(each) for each in self.strategies],
             "pairs": [
                 asdict(pair) | {"significant": pair.significant, "verdict": pair.verdict}

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ...search.learning.next_best import MOST_ORDERS
-from ..gene_sets import PAPER
-from ..settings import Settings
+from ..inputs.mistakes import SettingError
+from ..inputs.settings import Settings
+from ..planning.gene_sets import PAPER
 
 _DEFAULTS = {"genes": PAPER, "max_length": 4, "samples": 4}  # as in the paper
 _FIXED = {
@@ -20,6 +21,8 @@ _FIXED = {
 
 def collection(given: Mapping[str, Any]) -> Settings:
     """Its name is the same each time, so that the same command carries on with it."""
+    for key in (key for key in _FIXED if given.get(key)):
+        raise SettingError([key], "is not a setting of a collection")
     settings = Settings.read(_DEFAULTS | {k: v for k, v in given.items() if v is not None} | _FIXED)
     name = f"collect-{Path(settings.programs[0]).stem}-{settings.objectives[0]}"
     return settings.model_copy(update={"name": settings.name or name})

@@ -12,10 +12,10 @@ from ...polybench import kernel_table
 from ...search.learning import advice
 from ...search.learning.assessment import GOAL, SHARES, Assessment, assess
 from ...search.learning.model import Model
-from .. import spelling
 from ..analysis.tables import COUNT, RATIO, SHARE, TEXT, Table
-from ..mistakes import SettingError, about
-from ..programs import SUITE
+from ..inputs import spelling
+from ..inputs.mistakes import SettingError, about
+from ..inputs.programs import SUITE
 
 _ORDERS_SHOWN, _EDGES_SHOWN = 10, 15
 _EMPTY = "(empty)"

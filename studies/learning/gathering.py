@@ -11,8 +11,8 @@ from ...evaluator.errors import InputError
 from ...evaluator.outcome import SOUND, Objective
 from ...graphs import Candidate
 from ...search.learning.model import Pair, Tree, Winner
-from ..finalists import one_for_each_code
-from ..naming import numbered
+from ..driving.history import one_for_each_code
+from ..planning.naming import numbered
 from ..results import Trial
 from ..storage import Entry, Storage
 from ..storage.records import SPACE

@@ -14,7 +14,8 @@ from pydantic import ValidationError
 from ...evaluator.errors import InputError, suggestion
 from ...evaluator.program import MEGABYTE, user_path
 from ...search.learning.model import FORMAT, Model
-from ..files import check_output, decoded, read_bytes, write_whole
+from ..inputs.files import check_output, decoded, read_bytes, write_whole
+from ..inputs.versions import check_version
 
 SHIPPED = ("time", "size")
 SUFFIXES = (".json", ".json.gz")
@@ -28,7 +29,7 @@ def load_model(source: str | Path, folder: str = "") -> Model:
     if not (path := user_path(str(source), folder)).exists():
         hint = suggestion(str(source), [*SHIPPED, *(p.name for p in path.parent.glob("*.json*"))])
         raise InputError(f"{source}: no such file, and not {' or '.join(SHIPPED)}.{hint}")
-    return _parsed(read_bytes(path), str(source))
+    return _parsed(read_bytes(path, _MOST_MEGABYTES), str(source))
 
 
 def check_model_output(path: Path) -> None:
@@ -75,13 +76,10 @@ def _parsed(data: bytes, shown: str) -> Model:
         document = json.loads(decoded(data, shown))
     except (ValueError, RecursionError, zlib.error) as error:
         raise InputError(f"cannot read the model {shown}: {error}") from None
+    if isinstance(document, dict):
+        check_version(f"the model {shown}", document.get("format"), FORMAT)
     if not (isinstance(document, dict) and "lessons" in document):
         raise InputError(f"{shown} is not a model: make one with phasewright model train")
-    if isinstance(version := document.get("format"), int) and version > FORMAT:
-        raise InputError(
-            f"the model {shown} is from a newer Phasewright, in format {version}; "
-            f"this one reads up to {FORMAT}"
-        )
     try:
         return Model.model_validate(document)
     except ValidationError as error:

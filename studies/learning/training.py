@@ -16,13 +16,13 @@ from ...evaluator.workbench import Workbench
 from ...graphs import Candidate, PhaseOrder
 from ...search.learning.model import Lesson, Model, Winner
 from ..analysis.facts import target_of
-from ..benches import bench_for, board_facts
-from ..files import write_text
-from ..planning import resumed_settings
-from ..programs import recall
-from ..progress import Watcher
-from ..provenance import machine_facts, stored_llvm
-from ..settings import Settings
+from ..driving.progress import Watcher
+from ..inputs.files import write_text
+from ..inputs.programs import recall
+from ..inputs.settings import Settings
+from ..planning.benches import bench_for, board_facts
+from ..planning.plan import resumed_settings
+from ..planning.provenance import machine_facts, stored_llvm
 from ..storage import Storage
 from .examining import Findings, examine
 from .gathering import Gathering, Notes, feature_row

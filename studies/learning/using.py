@@ -4,20 +4,20 @@ import logging
 from collections.abc import Sequence
 
 from ...evaluator.llvm.catalogue import Catalogue
-from ...evaluator.llvm.levels import LEVEL_OPTIONS, NO_HEADER_DUPLICATION
+from ...evaluator.llvm.knobs import guarded, is_known
 from ...evaluator.outcome import Objective
 from ...evaluator.program import Program
 from ...graphs import Phase
 from ...polybench import kernel_table
 from ...search.learning.model import Model, Part, Winner
-from ..mistakes import SettingError, about
-from ..settings import Settings
+from ..inputs.mistakes import SettingError, about
+from ..inputs.settings import Settings
+from ..planning.strategies import OF_MODELS
 from .model_files import load_model
 
 log = logging.getLogger(__name__)
 
-# Other options could make LLVM load or write files, and a model may come from anyone.
-_SAFE_OPTIONS = {*NO_HEADER_DUPLICATION, *(n for each in LEVEL_OPTIONS.values() for n in each)}
+NO_MODEL = "none"
 
 
 def family_of(program: str) -> str:
@@ -27,8 +27,10 @@ def family_of(program: str) -> str:
 
 def model_for(settings: Settings, part: Part | None, catalogue: Catalogue) -> Model | None:
     """`part` is what the strategy learns from."""
+    if settings.model == NO_MODEL:
+        return None
     if not part:
-        for key in (key for key in ("model", "leave_out") if getattr(settings, key)):
+        for key in (key for key in OF_MODELS if getattr(settings, key)):
             raise SettingError([key], "is for a strategy that uses a model, such as similar")
         return None
     for_size = settings.objectives[0] is Objective.SIZE
@@ -72,7 +74,8 @@ def usable_phases(phases: Sequence[str], catalogue: Catalogue) -> list[str]:
 
 
 def safe_options(winner: Winner) -> dict[str, str]:
-    return {k: v for k, v in winner.options.items() if k in _SAFE_OPTIONS and v.isdecimal()}
+    """Others could make LLVM load or write files, and a model may come from anyone."""
+    return guarded({name: text for name, text in winner.options.items() if is_known(name, text)})
 
 
 def _translated(model: Model, catalogue: Catalogue) -> Model:

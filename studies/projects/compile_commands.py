@@ -12,7 +12,7 @@ from typing import Any
 from ...evaluator.errors import InputError
 from ...evaluator.llvm.flags import absolute_flags, usable_flags
 from ...evaluator.program import SOURCE_SUFFIXES
-from ..files import read_text
+from ..inputs.files import read_text
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ...evaluator.llvm.recipe import Recipe
-from ...evaluator.llvm.toolchain import find_toolchain
+from ...evaluator.llvm.toolchain import Llvm, find_toolchain
 from ...evaluator.tools import Tools
-from ..benches import stored_toolchain
+from ..planning.benches import stored_toolchain
 from .recipes import Delivery
 from .scripts import Scripts
 
@@ -19,7 +19,7 @@ SCRIPTS: Mapping[str, Callable[[Scripts], str]] = {
 }
 
 
-def delivered_text(delivery: Delivery, form: str, home: Path, llvm: str | None) -> str:
+def delivered_text(delivery: Delivery, form: str, home: Path, llvm: Llvm) -> str:
     """For a file in the folder `home`. With another `llvm`, the order is written for that one."""
     if form == RECIPE:
         return delivery.text(home)

@@ -13,10 +13,12 @@ from pydantic import Field, field_validator
 from ...evaluator.errors import InputError
 from ...evaluator.llvm.flags import absolute_flags, usable_flags
 from ...evaluator.program import CXX_SUFFIXES, SOURCE_SUFFIXES, Program, Scope, shown_path
-from ..files import read_text
-from ..mistakes import SettingError, about, plain_key, validated
-from ..settings import Describing, Names, Running, Settings, Texts, Words
-from ..toml_files import placed, read_toml
+from ..inputs.files import SETTINGS_MEGABYTES, read_text
+from ..inputs.mistakes import SettingError, about, plain_key
+from ..inputs.settings import Describing, Names, Running, Settings, Texts, Words
+from ..inputs.toml_files import placed, read_toml, version_in
+from ..inputs.validation import validated
+from ..inputs.versions import check_version
 from .compile_commands import checked_flags, read_compile_commands
 from .workloads import given_fields, matching
 
@@ -62,7 +64,7 @@ class Project:
 
 
 def read_project(path: Path, shown: str) -> Project:
-    text = read_text(path)
+    text = read_text(path, SETTINGS_MEGABYTES)
     document = read_toml(text, shown)
     with _placing(text, shown):
         given = _checked(document)
@@ -80,9 +82,7 @@ def read_database(path: Path, folder: Path) -> Project:
 
 
 def _checked(document: Mapping[str, Any]) -> _File:
-    if isinstance(version := document.get("format"), int) and version > FORMAT:
-        problem = f"{version} is from a newer Phasewright; this one reads up to {FORMAT}"
-        raise SettingError(["format"], problem)
+    check_version("it", version_in(document), FORMAT)
     for key in document:
         if plain_key(key) == "programs":
             raise SettingError([key], "this is a study file: give it to phasewright run")

@@ -11,12 +11,14 @@ from pydantic import BaseModel, Field, FiniteFloat, PositiveInt
 from ...evaluator.errors import InputError
 from ...evaluator.program import Buildable, Program, shown_path
 from ...graphs import Candidate, Level, PhaseOrder
-from ..files import read_text
-from ..mistakes import SettingError, validated
-from ..programs import recall
+from ..inputs.files import SETTINGS_MEGABYTES, read_text
+from ..inputs.mistakes import SettingError
+from ..inputs.programs import recall
+from ..inputs.settings import Inputs, Measuring, Placing
+from ..inputs.validation import validated
+from ..inputs.versions import check_version
 from ..rebuild import chosen_entry, picked
 from ..results import mix_of
-from ..settings import Inputs, Measuring, Placing
 from ..storage import Storage
 from .project_file import ProgramName
 
@@ -82,9 +84,9 @@ class Delivery:
         if pick is not None:
             point = result.front[picked(result, pick) - 1]
             build, gain = point.build, point.confirmations[result.objective]
-        own = header["members"][program]["inputs"]
+        own, settings = header["members"][program]["inputs"], entry.settings.to_json()
         folder = recall(program, header["members"][program], entry.settings.folder).inputs.folder
-        given = {key: header["settings"][key] for key in _kept(Measuring)} | own
+        given = {key: settings[key] for key in _kept(Measuring)} | own
         objective = {"objective": list(map(str, result.objectives)), "folder": folder}
         return cls(
             program,
@@ -101,14 +103,10 @@ class Delivery:
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            data = json.loads(read_text(path))
+            data = json.loads(read_text(path, SETTINGS_MEGABYTES))
             if not isinstance(data, dict) or data.pop("kind", None) != _KIND:
                 raise InputError(f"{path} is no recipe: export one with --format recipe")
-            if isinstance(version := data.get("format"), int) and version > FORMAT:
-                raise InputError(
-                    f"{path} is from a newer Phasewright, in format {version}; "
-                    f"this one reads up to {FORMAT}"
-                )
+            check_version(str(path), data.get("format"), FORMAT)
             given = validated(_File, data)
             folder = (path.parent / given.folder).resolve()
             own: dict[str, Any] = {
@@ -153,9 +151,8 @@ class Delivery:
 
 def _kept(model: type[Measuring]) -> list[str]:
     """The others are of one machine."""
-    return [
-        key for key in model.model_fields if key not in (*Placing.model_fields, "llvm", "folder")
-    ]
+    others = *Placing.model_fields, "llvm", "folder", "core", "fifo", "governor"
+    return [key for key in model.model_fields if key not in others]
 
 
 def _written(candidate: Candidate) -> dict[str, Any]:

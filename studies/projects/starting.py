@@ -9,7 +9,7 @@ from string import Template
 
 from ...evaluator.errors import InputError
 from ...evaluator.program import CXX_SUFFIXES, shown_path, user_path
-from ..files import write_text
+from ..inputs.files import write_text
 from .compile_commands import read_compile_commands
 from .project_file import DEFAULT_FILE
 

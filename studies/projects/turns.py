@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from ...evaluator.program import Mix, Program
 from ...graphs import Candidate, Level
+from ..inputs.settings import Budget
 from ..results import Stop, mix_of
-from ..settings import Budget
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,11 +16,11 @@ from ...evaluator.program import Buildable, user_path
 from ...evaluator.proof import check_held_out
 from ...evaluator.suite import Suite
 from ...graphs import Level
-from ..benches import bench_for, board_facts
-from ..finalists import gains_of
-from ..mistakes import about
+from ..driving.finalists import gains_of
+from ..inputs.mistakes import about
+from ..inputs.settings import Measuring
+from ..planning.benches import bench_for, board_facts
 from ..results import Gain, gains_json, is_emulated
-from ..settings import Measuring
 from .recipes import Delivery
 
 

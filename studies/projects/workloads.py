@@ -10,8 +10,8 @@ from typing import Any
 
 from ...evaluator.errors import InputError
 from ...evaluator.program import Workload, user_path
-from ..mistakes import SettingError, about
-from ..settings import Running
+from ..inputs.mistakes import SettingError, about
+from ..inputs.settings import Running
 
 _SHELL = re.compile(r"[|&;<>()$`*?\[~#\n]")
 

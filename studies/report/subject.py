@@ -5,11 +5,11 @@ from functools import cached_property
 
 from ...evaluator.errors import InputError, suggestion
 from ...evaluator.outcome import SIZES
-from .. import spelling
 from ..analysis.contenders import contenders_of
 from ..analysis.runs import Run, Stored, read_studies
 from ..analysis.summary import checked_metric
-from ..mistakes import SettingError
+from ..inputs import spelling
+from ..inputs.mistakes import SettingError
 from .winners import Winner
 
 

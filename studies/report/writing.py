@@ -13,9 +13,9 @@ from ...evaluator.errors import InputError
 from ...evaluator.program import user_path
 from ..analysis.tables import Table, printable
 from ..comparing.judging import unstarted
-from ..files import check_output, write_text, write_whole
-from ..naming import numbered
-from ..settings import check_target
+from ..inputs.files import check_output, write_text, write_whole
+from ..inputs.settings import check_target
+from ..planning.naming import numbered
 from .blocks import Block, Chart, Fold, Report
 from .sections import compose
 from .style import styled

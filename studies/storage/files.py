@@ -33,6 +33,8 @@ def file_backend(path: Path) -> Backend:
             raise InputError(f"the storage {path} is a folder or a device: name a file")
         if not os.access(path, os.R_OK):
             raise InputError(f"the storage {path} cannot be read")
+        if Path(f"{path.resolve()}-wal").exists():
+            return _Sqlite(path)  # closing it after a look would drop this process's locks on it
         with path.open("rb") as file:
             head = file.read(len(_SQLITE_MAGIC))
     if not head:
@@ -72,7 +74,7 @@ class _File(Backend):
 
     @contextmanager
     def _lock(self, tag: str, wait: bool) -> Iterator[None]:
-        """A file beside the storage, which unlike filelock's is gone afterwards."""
+        """A file beside the storage, which is gone afterwards."""
         path = self._path.with_name(f".{self._path.name}.{tag}.lock")
         while True:
             with open(os.open(path, os.O_RDONLY | os.O_CREAT, 0o644), "rb") as file:  # noqa: PTH123
@@ -108,7 +110,7 @@ class _Sqlite(_File):
 
     def _connect(self, how: str) -> sqlite3.Connection:
         uri = f"{self._path.as_uri()}?{how}"
-        connection = sqlite3.connect(uri, _BUSY_SECONDS, check_same_thread=False, uri=True)
+        connection = sqlite3.connect(uri, timeout=_BUSY_SECONDS, check_same_thread=False, uri=True)
         return self._held.enter_context(closing(connection))
 
 

@@ -5,7 +5,7 @@ tables, which it versions, we write the same rows ourselves, a batch at a time.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from sys import intern
 from typing import Any
@@ -18,6 +18,7 @@ from sqlalchemy import MetaData, func, select
 _KNOWN_SCHEMA = "v3.2.0.a"
 _TRIALS, _VALUES, _PARAMS = "trials", "trial_values", "trial_params"
 _ATTRIBUTES = "trial_user_attributes"
+_PAGE = 500
 
 
 class Ledger:
@@ -30,12 +31,12 @@ class Ledger:
         for trial in trials:
             self._storage.create_new_trial(study, trial)
 
-    def attributes(self, study: int) -> list[dict[str, Any]]:
-        """The user attributes of the trials, in their order."""
-        return [trial.user_attrs for trial in self._storage.get_all_trials(study, deepcopy=False)]
+    def pages(self, study: int) -> Iterator[list[dict[str, Any]]]:
+        """The user attributes of the trials, in their order, some at a time."""
+        yield [trial.user_attrs for trial in self._storage.get_all_trials(study, deepcopy=False)]
 
     def count(self, study: int) -> int:
-        return len(self.attributes(study))
+        return sum(map(len, self.pages(study)))
 
 
 class _TableLedger(Ledger):
@@ -61,18 +62,25 @@ class _TableLedger(Ledger):
             for table in (table for table in rows if rows[table]):
                 connection.execute(self._tables[table].insert(), rows[table])
 
-    def attributes(self, study: int) -> list[dict[str, Any]]:
-        trials, attributes = self._tables[_TRIALS], self._tables[_ATTRIBUTES]
-        query = select(trials.c.number, attributes.c.key, attributes.c.value_json)
-        query = query.join_from(trials, attributes).where(trials.c.study_id == study)
-        found: dict[int, dict[str, Any]] = {}
+    def pages(self, study: int) -> Iterator[list[dict[str, Any]]]:
+        trials = self._tables[_TRIALS].c
+        query = select(trials.trial_id).where(trials.study_id == study).order_by(trials.number)
         with self._engine.connect() as connection:
-            for number, key, value in connection.execute(query):
+            ids = connection.scalars(query).all()
+        for start in range(0, len(ids), _PAGE):
+            yield self._attributes(ids[start : start + _PAGE])
+
+    def _attributes(self, ids: Sequence[int]) -> list[dict[str, Any]]:
+        columns = self._tables[_ATTRIBUTES].c
+        query = select(columns.trial_id, columns.key, columns.value_json)
+        found: dict[int, dict[str, Any]] = {trial: {} for trial in ids}
+        with self._engine.connect() as connection:
+            for trial, key, value in connection.execute(query.where(columns.trial_id.in_(ids))):
                 read = json.loads(value)
                 if key == "phases":  # or 100,000 trials hold a gigabyte of the same few names
                     read = list(map(intern, read))
-                found.setdefault(number, {})[key] = read
-        return [found[number] for number in sorted(found)]
+                found[trial][key] = read
+        return list(found.values())
 
     def count(self, study: int) -> int:
         query = select(func.count()).where(self._tables[_TRIALS].c.study_id == study)

@@ -8,7 +8,7 @@ import psycopg
 from optuna.storages import BaseStorage
 
 from ...evaluator.errors import InputError
-from ..urls import Url, masked
+from ..inputs.urls import Url, masked
 from .backend import Backend, on_one_connection
 
 # A server that vanishes is noticed within a minute, and so is a client by the server.

@@ -15,10 +15,11 @@ from ...evaluator.llvm.parse import MOST_PHASES
 from ...evaluator.outcome import Objective, Outcome, Status
 from ...graphs import Candidate, Level, Phase, PhaseOrder
 from ...graphs.formats import graph_from_json, graph_to_json
-from ...operators import Rules, SearchSpace
+from ...operators import SearchSpace
+from ...operators.rules import Rules
 from ...search import Proposal
+from ..inputs.settings import Settings
 from ..results import Result, Trial, is_emulated, levels_from_json
-from ..settings import Settings
 
 FORMAT = 1
 HEADER, SPACE, RESULT, COMPARISON = "phasewright", "space", "result", "comparison"
@@ -138,6 +139,7 @@ def space_to_json(space: SearchSpace) -> dict[str, Any]:
         "genes": {name: run.to_json() for name, run in space.genes.items()},
         "listed": [each.to_json() | {"note": dict(note)} for each, note in space.listed.items()],
         "prelude": space.prelude.to_json(),
+        "knobs": {name: list(map(dict, choices)) for name, choices in space.knobs.items()},
     }
 
 
@@ -153,4 +155,5 @@ def space_from_json(data: Mapping[str, Any]) -> SearchSpace:
         {name: PhaseOrder(run) for name, run in data["genes"].items()},
         {Candidate.from_json(each): each["note"] for each in data["listed"]},
         PhaseOrder(data["prelude"]),
+        data["knobs"],
     )

@@ -17,12 +17,13 @@ from optuna.study import StudyDirection
 from sqlalchemy.exc import SQLAlchemyError
 
 from ...evaluator.errors import InputError, MachineError, suggestion
+from ...evaluator.interrupts import uninterrupted
 from ...evaluator.program import user_path
 from ...search.hush import hushed_optuna
-from ..interrupts import uninterrupted
+from ..inputs.settings import Budget
+from ..inputs.urls import is_url, masked
+from ..inputs.versions import check_version
 from ..results import Trial
-from ..settings import Budget
-from ..urls import is_url, masked
 from .backend import Backend
 from .files import file_backend
 from .ledger import Ledger, ledger_for
@@ -75,7 +76,7 @@ class Storage:
         entry = self._named(name)
         plan: Mapping[str, Any] | None = entry.attributes.get(COMPARISON) if entry else None
         if plan:
-            _check_format(f"the comparison '{name}'", plan["format"])
+            check_version(f"the comparison '{name}'", plan["format"], FORMAT)
         return plan
 
     def set_comparison(self, name: str, plan: Mapping[str, Any]) -> None:
@@ -104,18 +105,15 @@ class Storage:
             return self._backend.claim(name)
 
     def trials(self, entry: Entry) -> list[Trial]:
-        return list(map(read_trial, self.trial_records(entry)))
+        return list(self.each_trial(entry))
+
+    def each_trial(self, entry: Entry) -> Iterator[Trial]:
+        """Few of them are in memory at once."""
+        return map(read_trial, self._records(entry))
 
     def trial_records(self, entry: Entry) -> list[dict[str, Any]]:
         """As plain JSON, which is several times as quick."""
-        with self._guarded():
-            stored = self._ledger.attributes(entry.id)
-        return [
-            {key: each[key] for key in ("phases", "status", "speedup") if key in each}
-            | each["details"]
-            for each in stored
-            if "details" in each
-        ]
+        return list(self._records(entry))
 
     def count_trials(self, entry: Entry) -> int:
         with self._guarded():
@@ -184,6 +182,17 @@ class Storage:
             message = " ".join(str(cause).split())
             raise MachineError(f"cannot use the storage {self.shown}: {message}") from None
 
+    def _records(self, entry: Entry) -> Iterator[dict[str, Any]]:
+        pages = self._ledger.pages(entry.id)
+        while True:
+            with self._guarded():  # which holds Ctrl-C back, and so may not span a yield
+                page = next(pages, None)
+            if page is None:
+                return
+            for each in (each for each in page if "details" in each):
+                head = {key: each[key] for key in ("phases", "status", "speedup") if key in each}
+                yield head | each["details"]
+
     def _all(self) -> dict[str, Entry]:
         if not self._backend.exists():
             return {}
@@ -217,16 +226,8 @@ def members_of(group: str, names: Iterable[str]) -> list[str]:
 
 def readable(name: str, entries: list[Entry]) -> list[Entry]:
     newest = max(entry.header["format"] for entry in entries)
-    _check_format(f"the study '{name}'", newest)
+    check_version(f"the study '{name}'", newest, FORMAT)
     return entries
-
-
-def _check_format(what: str, version: int) -> None:
-    if version > FORMAT:
-        raise InputError(
-            f"{what} was stored by a newer Phasewright, in format {version}; "
-            f"this one reads up to {FORMAT}"
-        )
 
 
 def _backend_for(location: str) -> Backend:

@@ -10,7 +10,7 @@ from math import isfinite
 from ...evaluator.errors import InputError
 from ...evaluator.program import user_path
 from ..analysis.tables import as_typed
-from ..files import read_text
+from ..inputs.files import read_text
 from .columns import BATCH, COLUMNS, CYCLES, DATETIME, EXPERIMENT, METRICS, SIZE
 
 log = logging.getLogger(__name__)

@@ -1,6 +1,8 @@
 """Write a study as ghopper's results CSV, or its orders as dervin's output."""
 
+import fcntl
 import logging
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -9,11 +11,11 @@ from typing import Any
 from zlib import crc32
 
 from ...evaluator.errors import InputError
-from ...evaluator.outcome import Objective, Outcome, sampled
+from ...evaluator.outcome import Objective, Outcome, Status, sampled
 from ...graphs import Level
 from ..analysis.tables import no_formula, printable
-from ..benches import kind_of
-from ..files import check_output, read_text, write_text
+from ..inputs.files import check_output, read_text, write_text
+from ..planning.benches import kind_of
 from ..results import Trial, levels_from_json
 from ..storage import Entry, Storage
 from ..storage.records import SPACE
@@ -47,9 +49,14 @@ def append_results(storage: Storage, name: str, path: Path, labels: Mapping[str,
     check_appendable(path)
     lines = list(_lines(storage, name, labels))
     own = {line.partition(",")[0] for line in lines}
-    earlier = read_text(path).split("\n")[1:] if path.exists() else []
-    kept = (line for line in earlier if line and line.partition(",")[0] not in own)
-    write_text(path, "".join(f"{line}\n" for line in (_HEADING, *kept, *lines)))
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)  # another study may be adding its own
+        earlier = read_text(path).split("\n")[1:] if path.exists() else []
+        kept = (line for line in earlier if line and line.partition(",")[0] not in own)
+        write_text(path, "".join(f"{line}\n" for line in (_HEADING, *kept, *lines)))
+    finally:
+        os.close(folder)
     log.info("Wrote %d rows to %s", len(lines), path)
 
 
@@ -79,7 +86,7 @@ def _lines(storage: Storage, name: str, given: Mapping[str, str]) -> Iterator[st
             own = labels | {"strategy": level.flag, "experiment": _moment(labels, level)}
             yield from _rows(own, (1, 1), entry.program, [level.flag] * 2, outcome, raw)
         trials = [trial for trial in storage.trials(entry) if "level" not in trial.proposal.note]
-        trials = [trial for trial in trials if not trial.proposal.profile]
+        trials = [trial for trial in trials if trial.outcome.status is not Status.SKIPPED]
         for trial, batch in zip(trials, _batches(entry, trials), strict=True):
             sequences = trial.proposal.note.get("requested", _sequence(trial)), _sequence(trial)
             yield from _rows(labels, batch, entry.program, sequences, trial.outcome, raw)

@@ -9,13 +9,14 @@ from typing import Any
 
 from ...evaluator.errors import suggestion
 from ...evaluator.llvm.parse import MOST_PHASES
+from ...evaluator.llvm.toolchain import Llvm
 from ...graphs import PhaseGraph, Root
 from ...graphs.formats import FORMATS
-from ..built_in_graphs import is_built_in
-from ..files import read_text
-from ..graph_building import build_graph
-from ..graph_files import load_graph
-from ..mistakes import SettingError, about
+from ..graphing.building import build_graph
+from ..graphing.built_in import is_built_in
+from ..graphing.files import load_graph
+from ..inputs.files import read_text
+from ..inputs.mistakes import SettingError, about
 from .ranges import read_range
 
 log = logging.getLogger(__name__)
@@ -33,9 +34,10 @@ def propose_orders(
     length: str | int = 10,
     cardinality: str | int = 1,
     graph: str | Path | PhaseGraph = "pure",
+    *,
     description: str | None = None,
     seed: int = 0,
-    llvm: str | None = None,
+    llvm: Llvm = None,
 ) -> dict[str, Any]:
     """dervin's output: a batch for each cardinality and length, which are ranges."""
     rng, strategy, known = Random(seed), strategy.lower(), [UNIFORM, *Root]
@@ -86,7 +88,7 @@ def sequence_of(phases: Iterable[str]) -> str:
     return " ".join(f"-{phase}" for phase in phases)
 
 
-def _graph(source: str | Path | PhaseGraph, llvm: str | None) -> PhaseGraph:
+def _graph(source: str | Path | PhaseGraph, llvm: Llvm) -> PhaseGraph:
     if isinstance(source, PhaseGraph):
         return source
     path = Path(source)
@@ -94,7 +96,7 @@ def _graph(source: str | Path | PhaseGraph, llvm: str | None) -> PhaseGraph:
         is_graph = path.suffix.lower() in FORMATS and '"sequences"' not in read_text(path)
         if not is_graph:
             return build_graph(orders=[path], llvm=llvm)
-    return load_graph(source, llvm)
+    return load_graph(source, llvm=llvm)
 
 
 def _distinct(draw: Callable[[int], Sequence[str]], length: int, size: int) -> list[str]:

@@ -14,9 +14,9 @@ from ...evaluator.llvm.parse import MOST_PHASES
 from ...evaluator.outcome import COUNTERS, SOUND, Objective, Outcome, Status
 from ...graphs import Candidate, Level, PhaseOrder
 from ...search import Proposal
-from ..launching import claim
+from ..driving.launching import claim
+from ..inputs.settings import Settings
 from ..results import Trial, levels_json
-from ..settings import Settings
 from ..storage import Entry, Storage
 from .csv_reading import Row, read_rows
 

@@ -5,10 +5,10 @@ import subprocess
 from dataclasses import replace
 
 import pytest
+from sections import allocated_sections
 
 from phasewright.evaluator.errors import InputError
 from phasewright.evaluator.evaluator import Evaluator
-from phasewright.evaluator.llvm.objects import allocated_sections
 from phasewright.evaluator.llvm.parse import parse_candidate
 from phasewright.evaluator.outcome import Objective
 from phasewright.evaluator.program import Limits, Program

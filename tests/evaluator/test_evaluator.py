@@ -8,7 +8,8 @@ import psutil
 import pytest
 from processes import commands_below
 
-from phasewright.evaluator.builder import Builder
+from phasewright.evaluator.building.builder import Builder
+from phasewright.evaluator.building.linker import Linker
 from phasewright.evaluator.errors import InputError
 from phasewright.evaluator.evaluator import Evaluator
 from phasewright.evaluator.llvm.compiler import Compiler
@@ -16,6 +17,7 @@ from phasewright.evaluator.llvm.flags import usable_flags
 from phasewright.evaluator.outcome import Failure, Objective
 from phasewright.evaluator.program import Limits
 from phasewright.evaluator.quiet import QuietLock
+from phasewright.evaluator.running.sampler import Sampler
 from phasewright.evaluator.running.target import LocalTarget
 from phasewright.evaluator.workbench import Workbench
 from phasewright.graphs import Candidate, Level, PhaseOrder
@@ -53,13 +55,13 @@ def spy(monkeypatch):
 
 def test_nothing_is_emitted_linked_or_run_twice(bench, case, spy):
     evaluator = Evaluator(bench, case("stencil"), Objective.SIZE)
-    events = [spy(Compiler, "emit"), spy(Builder, "link"), spy(LocalTarget, "run")][0]
+    events = [spy(Compiler, "emit"), spy(Linker, "quickly"), spy(LocalTarget, "run")][0]
     same_ir, same_code = candidates("sroa", "sroa sroa"), candidates("sroa inferattrs")
     first = list(evaluator.evaluate(same_ir))
     second = list(evaluator.evaluate(same_ir + same_code))
     assert [outcome.duplicate for outcome in first + second] == [False, True, True, True, True]
     assert len({(outcome.code, outcome.metrics["size"]) for outcome in first + second}) == 1
-    assert Counter(name for name, step in events if step > 0) == {"emit": 2, "link": 1, "run": 1}
+    assert Counter(name for name, step in events if step > 0) == {"emit": 2, "quickly": 1, "run": 1}
 
 
 def test_a_levels_genome_is_a_duplicate_of_the_level(bench, catalogue):
@@ -72,7 +74,7 @@ def test_a_levels_genome_is_a_duplicate_of_the_level(bench, catalogue):
 
 def test_nothing_compiles_during_a_timing(bench, spy):
     evaluator = Evaluator(bench, bundled_program("atax", Dataset.MINI))
-    for owner, name in ((Builder, "compile"), (Builder, "link"), (LocalTarget, "run")):
+    for owner, name in ((Builder, "compile"), (Linker, "quickly"), (LocalTarget, "run")):
         events = spy(owner, name)
     for batch in (("sroa", "sroa gvn", "sroa licm"), ("sroa instcombine", "early-cse")):
         outcomes = list(evaluator.evaluate(candidates(*batch)))
@@ -80,8 +82,8 @@ def test_nothing_compiles_during_a_timing(bench, spy):
     active = Counter()
     for name, step in events:
         active[name] += step
-        assert not (active["run"] and (active["compile"] or active["link"]))
-    assert set(active) == {"compile", "link", "run"}
+        assert not (active["run"] and (active["compile"] or active["quickly"]))
+    assert set(active) == {"compile", "quickly", "run"}
 
 
 def test_another_study_waits_for_a_timing(tmp_path, monkeypatch):
@@ -156,7 +158,6 @@ LEVEL_DEPENDENT = """#ifdef __OPTIMIZE_SIZE__
             'fputs("usage: prog N", stderr); return 2;',
             "status 2: usage: prog N\n.*--run-memory.*--exit-status 2",
         ),
-        ("for (;;) pause();", "still running after 1 s\n.*--run-timeout"),
         ('printf("%d", getpid());', "prints something different on each run"),
         ('printf("%ld", (long)time(0));', "prints something different on each run"),
         ('fputs("only here", stderr);', "no output to check"),
@@ -165,6 +166,20 @@ LEVEL_DEPENDENT = """#ifdef __OPTIMIZE_SIZE__
 def test_a_program_that_cannot_be_tuned_is_refused(bench, program, body, message):
     with pytest.raises(InputError, match=f"(?s){message}"):
         Evaluator(bench, program(body), Objective.SIZE, Limits(run_timeout=1))
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("for (;;) pause();", "still running after 1 s\n.*--run-timeout"),
+        ("for (;;) puts(argv[0]);", "wrote over 1 MB\n.*--output-limit"),
+    ],
+)
+def test_a_program_past_a_cap_is_refused_after_one_run(bench, program, spy, body, message):
+    events = spy(Sampler, "record")
+    with pytest.raises(InputError, match=message):
+        Evaluator(bench, program(body), Objective.SIZE, Limits(run_timeout=1, output=1))
+    assert events.count(("record", +1)) == 1
 
 
 @pytest.mark.parametrize("objective", [Objective.TIME, Objective.SIZE, Objective.TASK_CLOCK])
@@ -235,6 +250,7 @@ def test_large_objects_do_not_pile_up(bench, program):
     for codegen in range(3):
         outcomes = evaluator.evaluate([replace(c, codegen=codegen) for c in batch])
         assert all(outcome.ok for outcome in outcomes)
+    assert all(outcome.ok for outcome in evaluator.remeasure(batch))
     assert on_disk() == before
     assert all(outcome.duplicate for outcome in evaluator.evaluate([replace(batch[0], codegen=0)]))
 

@@ -6,15 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phasewright.graphs import Candidate, Level, Phase, PhaseGraph, PhaseOrder
-from phasewright.operators import (
-    Rules,
-    SearchSpace,
-    cross_at_shared_phase,
-    mutate,
-    random_walk,
-    shrink,
-)
+from phasewright.operators import SearchSpace, cross_at_shared_phase, mutate
 from phasewright.operators.mutation import insert_phase, insert_walk
+from phasewright.operators.rules import Rules
+from phasewright.operators.seeding import random_walk
+from phasewright.operators.shrinking import shrink
 
 ORDERS = [PhaseOrder(text.split()) for text in ("a b c d e a b", "a c e b d", "b d end")]
 SEEDS = [Candidate(ORDERS[0]), Candidate(ORDERS[1], Level.Os, 2, {"x": "1"})]

@@ -10,16 +10,16 @@ from hypothesis import strategies as st
 
 from phasewright.graphs import Candidate, PhaseGraph, PhaseOrder, Root
 from phasewright.operators import (
-    Rules,
     SearchSpace,
     cross_at_shared_phase,
     graph_walk,
     moves,
     mutate,
     random_order,
-    random_walk,
 )
 from phasewright.operators.narrowing import fitted, with_genes, with_phases, without
+from phasewright.operators.rules import Rules
+from phasewright.operators.seeding import random_walk
 
 from spaces import GENES, PHASES, obeys, spaces
 

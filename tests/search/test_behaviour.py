@@ -7,7 +7,8 @@ import pytest
 from optuna.samplers import BruteForceSampler, RandomSampler
 
 from phasewright.graphs import Candidate, PhaseGraph, PhaseOrder
-from phasewright.operators import Rules, SearchSpace
+from phasewright.operators import SearchSpace
+from phasewright.operators.rules import Rules
 from phasewright.search import Feedback, Proposal, Task
 from phasewright.search.registry import BUILT_IN, settings_model
 from phasewright.search.tpe import Tpe

@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from optuna.samplers import NSGAIISampler
 
 from phasewright.graphs import Candidate, PhaseGraph, PhaseOrder
-from phasewright.operators import Rules, SearchSpace
+from phasewright.operators import SearchSpace
+from phasewright.operators.rules import Rules
 from phasewright.search import Task, proposer, tpe
 from phasewright.search.learning.model import Lesson, Model, Winner
 from phasewright.search.registry import BUILT_IN
@@ -38,6 +39,7 @@ IN_A_TREE = ("exhaustive", "predict-dfs", "predict-exhaustive")
 
 OURS = {
     **{name: make for name, make in BUILT_IN.items() if name not in IN_A_TREE},
+    "adaptive-alone": lambda task: BUILT_IN["adaptive"](replace(task, model=None)),
     "similar-blind": partial(BUILT_IN["similar"], features=False),
     "anneal-nobre": partial(BUILT_IN["anneal"], rule="nobre"),
     "genetic-generational": partial(BUILT_IN["genetic"], population=20, elitism=1),
@@ -92,7 +94,7 @@ def test_any_search_space_is_obeyed(name):
     def check(space):
         space = replace(space, listed={seed: {} for seed in space.seeds})
         proposals = proposals_of(run(ALL[name](replace(TASK, space=space)), trials=24))
-        assert proposals
+        assert proposals or name == "portfolio"  # the space may have none of its phases
         assert all(p.profile or obeys(space, p.candidate) for p in proposals)
 
     check()

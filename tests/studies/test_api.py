@@ -13,8 +13,8 @@ from phasewright.search import Proposal
 from phasewright.search.registry import BUILT_IN, settings_model
 from phasewright.studies import InputError, list_studies, resume, tune
 from phasewright.studies.cli import tuning
-from phasewright.studies.keywords import StudyKeywords
-from phasewright.studies.settings import Settings
+from phasewright.studies.inputs.keywords import StudyKeywords
+from phasewright.studies.inputs.settings import Settings
 
 from hill_climb import HillClimb
 
@@ -37,7 +37,7 @@ def test_every_public_name_is_there():
 
 
 def test_a_study_comes_as_frames(here):
-    study = tune(["atax", "bicg"], name="two", trials=6, **QUICK)
+    study = tune(["atax", "bicg"], name="two", trials=6, try_starts=True, **QUICK)
     assert list(study.trials.groupby("program").number.max()) == [5, 5]
     smallest = study.trials.groupby("program")["size"].min()
     assert list(study.results.set_index("program")["size"]) == list(smallest)
@@ -123,7 +123,7 @@ def test_the_example_strategy_runs(here):
 
 
 def test_the_docs_code_runs(here):
-    pages = [(ROOT / "docs" / name).read_text() for name in ("python.md", "storage.md")]
+    pages = [(ROOT / "docs" / name).read_text() for name in ("reference.md", "studies.md")]
     tune("bicg", trials=1, **QUICK)
     names = {}
     for code in re.findall(r"```python\n(.*?)```", "".join(pages), re.DOTALL):

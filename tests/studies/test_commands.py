@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from phasewright.studies.spelling import seconds
+from phasewright.studies.inputs.spelling import seconds
 
 CASES = Path(__file__).parent.parent / "cases"
 
@@ -75,7 +75,7 @@ def test_an_option_changes_the_code(cli):
         ("tune gemm --board pi --cflags -march=native", "native is this machine"),
         ("tune gemm --counters cycels", "Did you mean 'cycles'?"),
         ("tune gemm --objective time,cycles", "only size can go with another"),
-        ("boards emulate 1 --model 2", "takes 3, 4, 5"),
+        ("boards emulate 1 --pi 2", "takes 3, 4, 5"),
         ("graph build --top 3", "goes with a study"),
         ("tune gemm --storage password=hunter2", "password=***"),
         ("tune gemm --name a/b", "no '/'"),
@@ -88,6 +88,8 @@ def test_an_option_changes_the_code(cli):
         ("eval gemm --passes lcm", "Did you mean 'licm'?"),
         ("eval gemm --passes gvn --option unrol-threshold=3", "unroll-threshold"),
         ("eval gemm atax --passes gvn", "one program"),
+        ("export gemm --program gemm --format csv", "has all trials"),
+        ("tune gemm --printed seconds=took", "seconds"),
         ("build nothing -o x", "has no study 'nothing'"),
     ],
 )

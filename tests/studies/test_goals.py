@@ -11,7 +11,7 @@ from phasewright.evaluator.outcome import Objective
 from phasewright.evaluator.running.confirm import Confirmation
 from phasewright.graphs import Candidate, PhaseOrder
 from phasewright.studies import InputError, build, evaluate, load, tune
-from phasewright.studies.front import keep_distinct
+from phasewright.studies.driving.front import keep_distinct
 from phasewright.studies.results import Build, Point
 
 CASES = Path(__file__).parent.parent / "cases"

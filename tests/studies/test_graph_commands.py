@@ -74,5 +74,5 @@ def test_merging_by_weight(cli, here):
     ("name", "head"), [("g.png", b"\x89PNG"), ("g.SVG", b"<?xml"), ("g.pdf", b"%PDF")]
 )
 def test_pictures(here, name, head):
-    save_graph(load_graph("pure", "22"), name)
+    save_graph(load_graph("pure", llvm=22), name)
     assert (here / name).read_bytes().startswith(head)

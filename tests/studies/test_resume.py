@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 from optuna.study import StudyDirection
+from pandas.testing import assert_frame_equal
 
 from phasewright.studies import InputError, Watcher, list_studies, load, resume, tune
 from phasewright.studies.storage import Storage
@@ -116,7 +117,8 @@ def test_an_interrupted_extension_keeps_its_budget_and_the_earlier_result(here):
 def test_times_keep_their_scale_and_no_code_is_run_again(here):
     first = tune("atax", trials=20, dataset="mini", llvm=22).trials
     trials = resume("atax", trials=60).trials
-    assert trials[:20].equals(first)
+    # One failed trial, which has no sizes, makes their columns floats.
+    assert_frame_equal(trials[:20], first, check_dtype=False, check_exact=True)
     worked = trials[trials.status == "ok"]
     assert (worked.groupby("code").time.nunique() == 1).all()
     assert worked[~worked.duplicate].code.is_unique

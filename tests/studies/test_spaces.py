@@ -7,8 +7,8 @@ import pytest
 
 from phasewright.graphs import Phase
 from phasewright.studies import InputError, load, load_graph, tune
-from phasewright.studies.settings import Settings
-from phasewright.studies.spaces import build_space
+from phasewright.studies.inputs.settings import Settings
+from phasewright.studies.planning.spaces import build_space
 
 QUICK = {"objective": "size", "dataset": "mini", "llvm": 22}
 STRATEGIES = ["standard", "random", "walk", "anneal", "anneal-graph", "genetic", "nsga2", "tpe"]
@@ -99,7 +99,7 @@ def test_a_real_search_and_its_winner_obey_the_rules(here, strategy):
     rules |= {"exclude": "gvn", "avoid": ["simplifycfg sroa"], "needs": {"licm": "loop-rotate"}}
     study = tune("ludcmp", strategy=strategy, graph="pure", trials=40, **rules, **QUICK)
     winners = study.results[study.results.verdict == "improved"].phases
-    pool = set(load_graph("pure", "22").phases) - {"gvn"}
+    pool = set(load_graph("pure", llvm=22).phases) - {"gvn"}
     for phases in [*study.trials.phases, *winners]:
         names = [Phase.parse(phase).name for phase in phases]
         assert 6 <= len(names) <= 25

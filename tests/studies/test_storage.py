@@ -16,7 +16,7 @@ import optuna_dashboard
 import pytest
 
 from phasewright.search.registry import BUILT_IN
-from phasewright.studies import InputError, MachineError, list_studies, load, resume, tune
+from phasewright.studies import InputError, MachineError, Watcher, list_studies, load, resume, tune
 from phasewright.studies.storage import Storage
 from phasewright.studies.storage.ledger import Ledger, ledger_for
 from phasewright.studies.storage.records import frozen_trial
@@ -117,7 +117,7 @@ def test_a_password_is_never_printed_or_stored(cli, postgres, spelling):
     (cli.folder / "s.toml").write_text(f'programs = "atax"\nstorage = "{typed}"')
     runs = [
         cli("tune", "atax", *FLAGS, "--trials", 2, "--storage", typed),
-        cli("run", "s.toml", "--check", "--json"),
+        cli("run", "s.toml", "--dry-run", "--json"),
         cli("resume", "atx", "--storage", typed, status=2),
         cli("list", "--storage", typed.replace("tester", "stranger"), "--json", status=1),
     ]
@@ -210,7 +210,20 @@ def test_our_rows_are_those_that_optuna_would_write(
                 ledger.add(made.id, frozen[:5])
                 ledger.add(made.id, frozen[5:])
                 assert [each.count(made.id) for each in ledgers.values()] == [24, 24]
-                assert ledger.attributes(made.id) == [trial.user_attrs for trial in frozen]
+                assert list(ledger.pages(made.id)) == [[trial.user_attrs for trial in frozen]]
         time.tzset()
     ours, optunas = (optuna_study(name, location).trials_dataframe() for name in ledgers)
     assert ours.equals(optunas)
+
+
+def test_a_study_keeps_its_locks_on_a_database_beside_its_program(here, program):
+    class Looking(Watcher):
+        def finished(self, result):
+            load("prog", storage="mine.db")
+            inode = Path("mine.db").stat().st_ino
+            locks.extend(re.findall(rf"POSIX.*:{inode} ", Path("/proc/locks").read_text()))
+
+    locks, quick = [], {"storage": "mine.db", "objective": "size", "trials": 2}
+    tune("atax", **quick)
+    tune(program('puts("x");').sources[0], watcher=Looking(), **quick)
+    assert locks

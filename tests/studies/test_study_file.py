@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from phasewright.studies import InputError, load, run
-from phasewright.studies.study_file import read_study_file
+from phasewright.studies.inputs.study_file import read_study_file
 
 ROOT = Path(__file__).parent.parent.parent
 HEAD = 'programs = "atax"\ndataset = "mini"\nobjective = "size"\n'
@@ -20,7 +20,7 @@ def test_a_sweep_runs_each_combination_and_runs_again_to_carry_on(cli, here):
     (here / "s.toml").write_text(f"{HEAD}trials = 4\n{sweep}")
     names = [f"s,strategy=walk,seed={s},root={r}" for s in (1, 2) for r in ("s1b", "s1e")]
     names += [f"s,strategy=genetic,seed={s}" for s in (1, 2)]
-    assert cli("run", "s.toml", "--check").stdout.split() == names
+    assert cli("run", "s.toml", "--dry-run").stdout.split() == names
     assert not (here / "phasewright.db").exists()
     assert re.search(r"s,strategy=genetic,seed=2 +4 +\d +1.\d+x", cli("run", "s.toml").stdout)
     assert load(names[1]).settings["strategy_settings"] == {"root": "s1e"}
@@ -92,7 +92,7 @@ def test_a_file_as_windows_saves_it(here, encoding):
         ),
         ('[genes]\nA = "gvn"\nB = "lcm"', "s.toml:6: genes.B: LLVM 22 has no phase 'lcm'"),
         ('graph = "pur"', "s.toml:4: graph: pur: no such file, and not extended or pure. Did"),
-        ("population = 5", "s.toml:4: population: no such setting. It belongs under [genetic]."),
+        ("population = 5", "s.toml:4: population: no such setting. It belongs under [adaptive]."),
         ("[genetik]\npopulation = 5", "s.toml:4: genetik: no such strategy or table. Did you mean"),
         ("[genetic]\npopulation = 5", 's.toml:4: genetic: is not used: add strategy = "genetic"'),
         ("[study]\nseed = 5", "Settings stand at the top"),
@@ -133,3 +133,13 @@ def test_the_programs_must_be_right(here, text, message):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.toml")), ids=lambda path: path.name)
 def test_the_examples_are_right(here, path):
     assert read_study_file(path, {})
+
+
+def test_a_list_of_phases_is_one_prelude(here):
+    [study] = planned(f'{HEAD}genes = "paper"\nprelude = ["sroa", "loop-rotate"]')
+    assert study.prelude == ("sroa", "loop-rotate")
+
+
+def test_a_sweep_gives_its_model_to_those_that_learn(here):
+    studies = planned(f'{HEAD}strategy = ["auto", "walk"]\nmodel = "size"')
+    assert [each.model for each in studies] == ["size", None]

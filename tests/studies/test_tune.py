@@ -95,13 +95,14 @@ def test_the_seed_decides_a_size_search_whatever_the_jobs(cli):
 
     longer = search("three", "--trials", 48, "--jobs", 3)
     assert search("one", "--trials", 40, "--jobs", 1) == longer[:40]
-    assert search("other", "--trials", 8, "--seed", 1) != longer[:8]
+    assert search("other", "--trials", 40, "--seed", 1) != longer[:40]
 
 
 def test_a_study_goes_on_past_miscompiles(cli):
     source = ROOT / "tests/cases/bigstack.c"
     space = "--phases", "sroa lcssa reassociate", "--max-length", 6  # it crashes without sroa
-    [result] = cli.json("tune", source, "--trials", 32, *space, *SIZE)["results"]
+    search = "--strategy=random", "--trials=32"
+    [result] = cli.json("tune", source, *search, *space, *SIZE)["results"]
     assert result["statuses"]["run-crash"] > 0
     assert result["trials"] == 32
     failed = [t for t in stored(cli, "bigstack").trials if t.user_attrs["status"] != "ok"]
@@ -138,7 +139,7 @@ def test_several_files_flags_arguments_and_input_with_awkward_paths(cli, clang):
 
 def test_several_programs_and_names_that_never_collide(cli, program):
     program('puts("x");', name="atax")
-    words = "tune", "atax", "atax.c", "--trials", 2, "--dataset", "mini", *SIZE
+    words = "tune", "atax", "atax.c", "--trials", 2, "--dataset", "mini", "--model", "none", *SIZE
     said = cli(*words).stdout
     assert "geometric mean 1.000x, median 1.000x" in said
     assert len(stored(cli, "atax-and-1-more/atax-2").trials) == 2

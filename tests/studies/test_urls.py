@@ -1,6 +1,6 @@
 import pytest
 
-from phasewright.studies.urls import Url, is_url, masked
+from phasewright.studies.inputs.urls import Url, is_url, masked
 
 AT_DB = {"host": "db", "port": "5", "dbname": "x"}
 

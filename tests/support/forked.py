@@ -9,8 +9,9 @@ import sqlalchemy.dialects.postgresql  # noqa: F401
 
 from phasewright.evaluator.llvm.catalogue import load_catalogue
 from phasewright.evaluator.llvm.toolchain import find_toolchain
-from phasewright.studies import launching, study_file  # noqa: F401
 from phasewright.studies.cli import app, main, screens  # noqa: F401
+from phasewright.studies.driving import launching  # noqa: F401
+from phasewright.studies.inputs import study_file  # noqa: F401
 
 load_catalogue(find_toolchain("22"))
 optuna.storages.RDBStorage("sqlite://").engine.dispose()

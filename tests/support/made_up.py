@@ -9,9 +9,10 @@ from phasewright.evaluator.outcome import Objective, Outcome, Status
 from phasewright.evaluator.running.confirm import Confirmation
 from phasewright.graphs import Candidate, Level, PhaseOrder
 from phasewright.search import Proposal
-from phasewright.studies.results import Build, Contribution, Result, Stop, Tally, Trial, levels_json
-from phasewright.studies.settings import Inputs, Settings
-from phasewright.studies.spaces import build_space
+from phasewright.studies.driving.history import History
+from phasewright.studies.inputs.settings import Inputs, Settings
+from phasewright.studies.planning.spaces import build_space
+from phasewright.studies.results import Build, Contribution, Result, Stop, Trial, levels_json
 from phasewright.studies.storage import Storage
 from phasewright.studies.storage.records import RESULT, space_to_json
 
@@ -54,7 +55,7 @@ def invent(
             made = _trials(space, trials, length, (speedup or 1) * lucky, message)
             storage.add(entry, made, 0.0)
             if speedup:
-                tally = Tally.of(made, settings.budget, Stop.TRIALS)
+                tally = History(settings.objectives, made).tally(settings.budget, Stop.TRIALS)
                 storage.set(entry, RESULT, _result(program, made[9].candidate, speedup, tally))
 
 

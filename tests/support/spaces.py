@@ -7,11 +7,13 @@ from hypothesis import reject
 from hypothesis import strategies as st
 
 from phasewright.graphs import Candidate, Level, Phase, PhaseGraph, PhaseOrder
-from phasewright.operators import Rules, SearchSpace
+from phasewright.operators import SearchSpace
 from phasewright.operators.narrowing import fitted, with_genes, with_phases
+from phasewright.operators.rules import Rules
 
 PHASES = list("abcdef")
 GENES = {"G": PhaseOrder("abc"), "H": PhaseOrder("dd"), "K": PhaseOrder("ea")}
+KNOBS = {"wide": [{"wide": n, "safe": "1"} for n in "24"], "deep": [{"deep": "1"}]}
 
 
 @st.composite
@@ -30,6 +32,7 @@ def spaces(draw):
         seeds[:1],
         variants={"b": [Phase("b"), Phase("b", ("deep",))]},
         rules=rules,
+        knobs=draw(st.sampled_from([{}, KNOBS])),
     )
     try:
         return fitted(with_genes(space, genes, pool[:2]) if genes else space)
@@ -59,6 +62,12 @@ def obeys(space, candidate):
     return (
         set(units) <= set(space.graph.phases)
         and all(phase in space.forms(phase.name) for phase in candidate.order)
+        and (
+            candidate.options.keys() <= {"wide", "safe", "deep"}
+            if space.knobs
+            else not candidate.options
+        )
+        and ("wide" in candidate.options) == ("safe" in candidate.options)
         and rules.min_length <= len(units) <= rules.max_length
         and len(uses) <= (rules.max_distinct or len(uses))
         and all(count <= (rules.max_repeats or count) for count in uses.values())

@@ -4,15 +4,15 @@ from dataclasses import replace
 from random import Random
 
 import pytest
+from sections import allocated_sections
 
-from phasewright.evaluator.builder import Builder
-from phasewright.evaluator.llvm.objects import allocated_sections
+from phasewright.evaluator.building.builder import Builder
 from phasewright.evaluator.program import Limits
 from phasewright.graphs import OPTIMISING_LEVELS, Level
 from phasewright.operators import mutate
 from phasewright.polybench import bundled_program, kernel_names
-from phasewright.studies.settings import Settings
-from phasewright.studies.spaces import build_space
+from phasewright.studies.inputs.settings import Settings
+from phasewright.studies.planning.spaces import build_space
 
 # LLVM 14 cannot be told that a level's first licm must not speculate. docs/llvm.md lists these.
 DIFFERENT_ON_14 = {

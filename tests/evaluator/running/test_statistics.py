@@ -31,7 +31,9 @@ class Stopwatch:
 
 def test_a_race_interleaves_the_baseline_and_drops_losers_early():
     watch = Stopwatch()
-    entrants = race(watch, Path("1"), [Path(t) for t in ("0.8", "3", "0.95", "0.5")], 9, best=0.8)
+    entrants = race(
+        watch, [Path("1")], [[Path(t)] for t in ("0.8", "3", "0.95", "0.5")], 9, best=0.8
+    )
     assert [len(entrant.samples) for entrant in entrants] == [9, 1, 2, 2]
     assert [entrant.ratio for entrant in entrants[:3]] == pytest.approx([0.8, 3, 0.95])
     assert entrants[3].failure
@@ -40,7 +42,7 @@ def test_a_race_interleaves_the_baseline_and_drops_losers_early():
 
 
 def test_with_a_number_of_samples_even_a_loser_gets_them_all():
-    entrants = race(Stopwatch(samples=10), Path("1"), [Path("0.8"), Path("3")], 3, best=0.8)
+    entrants = race(Stopwatch(samples=10), [Path("1")], [[Path("0.8")], [Path("3")]], 3, best=0.8)
     assert [len(entrant.samples) for entrant in entrants] == [10, 10]
 
 
@@ -67,7 +69,7 @@ def verdicts(tmp_path):
 
             return seconds(before, first), seconds(after, not first)
 
-        files = tmp_path / "before", tmp_path / "after"
+        files = [tmp_path / "before"], [tmp_path / "after"]
         return [confirm(time_pair, *files, pairs, tmp_path) for _ in range(comparisons)]
 
     return judge

@@ -7,8 +7,9 @@ import pytest
 from pytest import approx
 
 from phasewright.graphs import Candidate, PhaseGraph, PhaseOrder
-from phasewright.operators import Rules, SearchSpace
+from phasewright.operators import SearchSpace
 from phasewright.operators.narrowing import with_genes
+from phasewright.operators.rules import Rules
 from phasewright.search import Task
 from phasewright.search.learning.assessment import assess
 from phasewright.search.learning.heuristics import Need, by_product, depth_first

@@ -4,7 +4,8 @@ from itertools import pairwise
 from pytest import approx
 
 from phasewright.graphs import Candidate, PhaseGraph, PhaseOrder
-from phasewright.operators import Rules, SearchSpace
+from phasewright.operators import SearchSpace
+from phasewright.operators.rules import Rules
 from phasewright.search import Task
 from phasewright.search.learning import advice
 from phasewright.search.learning.model import Anatomy, Lesson, Model, Winner

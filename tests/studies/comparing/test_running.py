@@ -71,7 +71,7 @@ def test_annealing_cools_by_a_budget_in_binaries(here):
         ("walk", {}, "two or more"),
         ("walk,gentic", {}, "Did you mean 'genetic'"),
         ("walk,random", {"repeats": 0}, "from 1 to"),
-        ("walk,random", {"target": 1}, "above 1"),
+        ("walk,random", {"target_speedup": 1}, "above 1"),
         ("walk,random", {"patience": 5}, "not a setting of a comparison"),
         ("walk,random", {"strategy_settings": {"population": 3}}, "none of the strategies"),
         ("walk,random", {"strategy_settings": {"wak.root": "s1b"}}, "Did you mean 'walk'"),

@@ -6,9 +6,9 @@ import pytest
 
 from phasewright.polybench import bundled_program, kernel_table
 from phasewright.studies import evaluate_model, tune
+from phasewright.studies.inputs.study_file import read_study_file
 from phasewright.studies.learning import model_files
 from phasewright.studies.learning.using import known_for
-from phasewright.studies.study_file import read_study_file
 
 ROOT = Path(__file__).parents[3]
 OTHERS = sorted((ROOT / "examples/programs").glob("*.c"))
@@ -38,8 +38,11 @@ def test_the_published_runs_leave_families_out_and_training_uses_no_model(here):
     folder = ROOT / "examples/learning"
     assert {each.leave_out for each in read_study_file(folder / "check.toml", {})} == {"family"}
     for objective in model_files.SHIPPED:
-        taught = read_study_file(folder / f"{objective}.toml", {})
-        assert {each.strategy for each in taught} <= {"s1b", "genetic"}
+        files = folder.glob(f"{objective}*.toml")
+        taught = [each for file in files for each in read_study_file(file, {})]
+        assert {(each.strategy, each.model) for each in taught} - {("s1b", None)} == {
+            ("auto", "none")
+        }
         lessons = model_files.load_model(objective).lessons
         assert not any(winner.taught_by for each in lessons for winner in each.winners)
 

@@ -48,7 +48,8 @@ class StopAt(Watcher):
 def home(tmp_path_factory, toolchain):
     """A folder with a search, a collection, and the model of both."""
     with chdir(folder := tmp_path_factory.mktemp("home")):
-        study = tune(KERNELS, name="search", trials=200, seed=3, explain=False, **SIZE)
+        own = {"model": "none", "trials": 400, "seed": 1, "explain": False}
+        study = tune(KERNELS, name="search", **own, **SIZE)
         assert set(study.results.verdict) == {"improved"}, "take a seed that gives each a winner"
         collect(KERNELS, name="tree", genes=GENES, max_length=3, **SIZE)
         train_model(["search", "tree"], "model.json")
@@ -198,7 +199,7 @@ def test_training_and_profiling_on_a_board(cli, lab):
 
 
 def test_the_commands(cli, home, model):
-    said = cli("model", "show", model, "--without", "bicg", "--graph", "g.json").stdout
+    said = cli("model", "show", model, "--without", "bicg", "-o", "g.json").stdout
     assert all(word in said for word in ("The portfolio", "gene T", "Wrote g.json"))
     assert "bicg" not in said
     assert "instcombine" in cli("graph", "show", "g.json").stdout

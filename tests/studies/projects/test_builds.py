@@ -2,10 +2,11 @@
 
 import json
 import shutil
+import signal
 
 import pytest
 
-from phasewright.evaluator.builder import Code
+from phasewright.evaluator.building.code import Code
 from phasewright.evaluator.llvm.objects import summarise
 
 SEARCH = [f"src/{name}.o" for name in ("distance", "main", "soundex", "words")]
@@ -145,6 +146,9 @@ def test_files_take_turns_through_a_kill_and_a_larger_budget(cli, example, event
     process.communicate()
     eventually(lambda: not cli.leftovers())
     cli("build", "killed", "-o", "unfinished")
+    for path in cli.folder.glob("phasewright.db*"):
+        shutil.copy(path, path.with_stem("cut"))
+    assert cli.json("resume", "killed", "--storage=cut.db", "--trials=1")["new_trials"] == 0
     [first] = cli.json("resume", "killed")["results"]
     assert trials("killed") == trials("whole")
     assert len({file for file, _, _ in trials("killed")}) > 1
@@ -154,6 +158,17 @@ def test_files_take_turns_through_a_kill_and_a_larger_budget(cli, example, event
     cli("report", "killed")
     shutil.copy(cli.folder / "src" / "search.h", cli.folder / "data")
     assert "now has" in cli("resume", "killed", "--trials", 160, status=2).stderr
+
+
+def test_an_interruption_shows_the_gain_of_earlier_turns(cli, example):
+    example("search")
+    process = cli.start("tune", "phasewright.toml", *SMALLEST, "--trials", 240, "--json")
+    turns = (line for line in process.stderr if ": tuning src/" in line)
+    next(turns), next(turns)
+    process.send_signal(signal.SIGINT)
+    best = json.loads(process.communicate()[0])["best_so_far"]
+    assert best["estimate"] > 1
+    assert cli.json("build", "search", "-o", "best")["metrics"]["size"] == best["metrics"]["size"]
 
 
 def test_the_fastest_within_the_size_of_a_level(cli, example):

@@ -6,10 +6,10 @@ import pytest
 from phasewright.evaluator.errors import InputError
 from phasewright.graphs import Level
 from phasewright.studies import init
-from phasewright.studies.programs import resolve
+from phasewright.studies.inputs.programs import resolve
+from phasewright.studies.inputs.settings import Inputs, Measuring
 from phasewright.studies.projects.compile_commands import read_compile_commands
 from phasewright.studies.projects.recipes import Delivery
-from phasewright.studies.settings import Inputs, Measuring
 
 MAIN = '#include <stdio.h>\nint n;\nint main() { puts("x"); }\n'
 

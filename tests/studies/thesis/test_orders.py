@@ -19,7 +19,7 @@ from phasewright.studies import (
     resume,
     tune,
 )
-from phasewright.studies.study_file import read_study_file
+from phasewright.studies.inputs.study_file import read_study_file
 from phasewright.studies.thesis.ranges import read_range
 
 ROOT = Path(__file__).parents[3]
@@ -93,7 +93,7 @@ def test_seed_text_to_graph_json_to_engine_output_and_back(cli, here):
 
 
 def test_graphs_that_need_no_file(toolchain):
-    one, other, both = (load_graph(name, "22") for name in ("O1", "random-20", "O1+random-20"))
+    one, other, both = (load_graph(name, llvm=22) for name in ("O1", "random-20", "O1+random-20"))
     assert both.counts.keys() == one.counts.keys() | other.counts.keys()
     assert sum(both.counts.values()) == pytest.approx(2 * sum(one.counts.values()))
 

@@ -1,0 +1,1 @@
+"""Run a plan: search, store, choose the finalists and confirm."""

@@ -1,0 +1,1 @@
+"""Phase graphs by name, in files, and counted from orders."""

@@ -1,0 +1,55 @@
+"""Read and write the user's own files."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ...evaluator.errors import InputError, MachineError
+
+SETTINGS_MEGABYTES, DATA_MEGABYTES = 4, 512
+
+
+def read_text(path: Path, most_megabytes: int = DATA_MEGABYTES) -> str:
+    return decoded(read_bytes(path, most_megabytes), str(path))
+
+
+def read_bytes(path: Path, most_megabytes: int = DATA_MEGABYTES) -> bytes:
+    most = most_megabytes * 2**20
+    try:
+        with path.open("rb") as file:
+            # A pipe or a device has no size, and may have no end.
+            if path.stat().st_size <= most and len(data := file.read(most + 1)) <= most:
+                return data
+    except OSError as error:
+        raise InputError(f"{path}: {str(error.strerror).lower()}") from None
+    raise InputError(f"{path} is larger than {most_megabytes} MB, the limit for its kind")
+
+
+def decoded(data: bytes, shown: str) -> str:
+    """UTF-8 or UTF-16, with or without a byte-order mark, and with any line ends."""
+    try:
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{shown}:{line}: this is not UTF-8 text") from None
+
+
+def check_output(path: Path) -> None:
+    if (path.exists() and not path.is_file()) or not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: name a file in a folder that exists")
+
+
+def write_whole(path: Path, write: Callable[[Path], object]) -> None:
+    """Have `write` make the file beside `path`, so that a failure leaves the old one."""
+    check_output(path)
+    try:
+        with TemporaryDirectory(dir=path.parent) as folder:
+            write(draft := Path(folder, path.name))
+            draft.replace(path)
+    except OSError as error:
+        raise MachineError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    write_whole(path, lambda draft: draft.write_text(text, "utf-8", errors="replace"))

@@ -1,0 +1,255 @@
+"""Turn the words that name programs into programs."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from ...evaluator.building.advice import advice_on
+from ...evaluator.building.builder import Builder
+from ...evaluator.errors import InputError, suggestion
+from ...evaluator.llvm.flags import absolute_flags, usable_flags
+from ...evaluator.outcome import METRICS, Failure, Objective
+from ...evaluator.program import (
+    IR_SUFFIXES,
+    SOURCE_SUFFIXES,
+    Limits,
+    Program,
+    Scope,
+    Workload,
+    user_path,
+)
+from ...evaluator.workbench import Workbench
+from ...graphs import Level
+from ...polybench import bundled_program, find_tree, kernel_names, tree_kernels, tree_program
+from ..planning.naming import numbered
+from ..projects.project_file import DEFAULT_FILE, Project, read_database, read_project
+from ..projects.workloads import given_fields, workload_of
+from .mistakes import SettingError, about
+from .settings import Inputs, Measuring
+
+log = logging.getLogger(__name__)
+
+SUITE = "polybench"
+_CLOCK_MACROS = {"__DATE__": "%b %e %Y", "__TIME__": "%H:%M:%S"}
+
+
+@dataclass(frozen=True, slots=True)
+class Resolved:
+    """A program, and the inputs that name it alone."""
+
+    program: Program
+    inputs: Inputs
+    bundled: bool = False
+
+
+def resolve(inputs: Inputs) -> list[Resolved]:
+    """A program for each kernel, project and file. It needs no toolchain; `combine` comes next."""
+    with about("programs"):
+        projects = [each for word in inputs.programs for each in _programs(word, inputs)]
+    sources = [s for each, _ in projects if not each.program.harness for s in each.program.sources]
+    cflags = usable_flags(inputs.cflags) + _stopped_clock(sources, inputs.cflags)
+    inputs = inputs.model_copy(update={"cflags": cflags, "ldflags": usable_flags(inputs.ldflags)})
+    found: dict[tuple[Path, ...], Resolved] = {}
+    for project, bundled in projects:
+        program = project.program
+        files = program.described_by[:1] or program.sources
+        own = _naming(inputs, [program.name] if bundled else files)
+        found.setdefault(files, Resolved(_configured(project, own), own, bundled))
+    for each in found.values():
+        each.program.check_files()
+    if not any(each.program.tunable for each in found.values()):
+        raise InputError("assembly cannot be tuned: name the program's other sources too")
+    return list(found.values())
+
+
+def check_metrics(settings: Measuring, programs: Sequence[Resolved]) -> None:
+    """Only now is it known which numbers the programs print."""
+    asked = {
+        "objective": settings.objectives,
+        "constraint": [c.metric for c in settings.constraints],
+    }
+    for key, metrics in asked.items():
+        known = [*(Objective if key == "objective" else METRICS)]
+        for metric, each in product(metrics, programs):
+            printed = each.program.printed
+            if metric not in known and metric.removeprefix("1/") not in printed:
+                hint = (
+                    suggestion(metric, [*known, *printed])
+                    or f" There are: {', '.join([*printed, *known])}."
+                )
+                problem = (
+                    f"nothing is called '{metric}'.{hint} --printed adds a number of your own."
+                )
+                raise SettingError([key], problem)
+
+
+def combine(resolved: Sequence[Resolved], bench: Workbench) -> list[Resolved]:
+    """Make one program of files among which only one has a `main`, and make all names distinct."""
+    files = [each for each in resolved if not (each.program.harness or each.program.described_by)]
+    mains = [each for each in files if len(files) == 1 or _has_main(each.program, bench)]
+    if len(mains) not in (1, len(files)):
+        names = ", ".join(each.program.sources[0].name for each in mains) or "none"
+        raise InputError(
+            "give either the files of one program, or files that are each a whole program "
+            f"(those with a main function: {names})"
+        )
+    if len(mains) < len(files):
+        resolved = [*(each for each in resolved if each not in files), _whole(mains[0], files)]
+    named: dict[str, Resolved] = {}
+    for each in resolved:
+        name = next(name for name in numbered(each.program.name) if name not in named)
+        named[name] = replace(each, program=replace(each.program, name=name))
+    return list(named.values())
+
+
+def recall(name: str, member: Mapping[str, Any], folder: str) -> Resolved:
+    """A program of a stored study. If its `folder` is gone, it is looked for in the current one."""
+    here = {"folder": folder if Path(folder).is_dir() else None}
+    files = resolve(Inputs.read(member["inputs"] | here))
+    whole = _whole(files[0], files) if len(files) > 1 else files[0]
+    return replace(whole, program=replace(whole.program, name=name))
+
+
+def _whole(main: Resolved, files: Sequence[Resolved]) -> Resolved:
+    sources = tuple(each.program.sources[0] for each in files)
+    # It is named after its first file, which is all that `recall` can go by.
+    order = [*main.program.sources, *(each for each in sources if each not in main.program.sources)]
+    return Resolved(replace(main.program, sources=tuple(order)), _naming(main.inputs, order))
+
+
+def _naming(inputs: Inputs, programs: Sequence[str | Path]) -> Inputs:
+    """Paths are kept relative where they can be, so that a study can move with its folder."""
+    words = (
+        f"./{each.relative_to(inputs.folder)}"
+        if isinstance(each, Path) and each.is_relative_to(inputs.folder)
+        else str(each)
+        for each in programs
+    )
+    return inputs.model_copy(update={"programs": tuple(words)})
+
+
+def _programs(word: str, inputs: Inputs) -> Iterator[tuple[Project, bool]]:
+    # Not resolved: a link's own folder is where its #include lines look.
+    path = user_path(word, inputs.folder)
+    if not path.exists() and word.lower() in (SUITE, *kernel_names()):
+        word = word.lower()
+    if word == SUITE or word in kernel_names():
+        if path.is_dir() and find_tree(path):
+            log.warning("Using the bundled %s. For the folder of that name, write ./%s", word, word)
+        for name in kernel_names() if word == SUITE else [word]:
+            yield Project(bundled_program(name, inputs.dataset)), True
+    elif not word or not path.exists():
+        known = [SUITE, *kernel_names(), *_neighbours(word, path)]
+        raise InputError(f"{word}: no such file or bundled kernel.{suggestion(word, known)}")
+    elif kernels := _in_tree(path.resolve()):
+        for root, source in kernels:
+            yield Project(tree_program(root, source, inputs.dataset)), False
+    elif (path / DEFAULT_FILE).is_file():
+        yield read_project(_plain(path / DEFAULT_FILE), os.path.join(word, DEFAULT_FILE)), False  # noqa: PTH118
+    elif path.is_dir():
+        if not (files := sorted(p for p in path.glob("[!.]*.bc") if p.is_file())):
+            raise InputError(
+                f"{word} is a folder, and holds no {DEFAULT_FILE}, no .bc files and no kernels "
+                "of a PolyBench/C tree (which has utilities/benchmark_list). Name the source "
+                "files, or run phasewright init."
+            )
+        yield from ((Project(Program(file.stem, (file,))), False) for file in files)
+    elif path.suffix in SOURCE_SUFFIXES:
+        yield Project(Program(path.stem, (path,))), False
+    elif path.suffix.lower() == ".toml":
+        yield read_project(_plain(path), word), False
+    elif path.suffix.lower() == ".json":
+        yield read_database(_plain(path), Path(inputs.folder)), False
+    else:
+        suffixes = ", ".join(SOURCE_SUFFIXES)
+        raise InputError(f"{word}: a program's files must end in {suffixes}, or .toml or .json")
+
+
+def _stopped_clock(sources: Sequence[Path], cflags: Sequence[str]) -> tuple[str, ...]:
+    """Flags that fix the time of compiling, if a source uses it, so that two builds can match."""
+    paths = (path for path in sources if path.suffix not in IR_SUFFIXES)
+    texts = [path.read_bytes() for path in paths if path.is_file() and os.access(path, os.R_OK)]
+    flags = [
+        f'-D{macro}="{time.strftime(layout)}"'
+        for macro, layout in _CLOCK_MACROS.items()
+        if any(macro.encode() in text for text in texts)
+        and not any(flag.startswith(f"-D{macro}") for flag in cflags)
+    ]
+    return ("-Wno-builtin-macro-redefined", *flags) if flags else ()
+
+
+def _plain(path: Path) -> Path:
+    return path.parent.resolve() / path.name
+
+
+def _neighbours(word: str, path: Path) -> list[str]:
+    names = [p.name for p in path.parent.glob("*") if p.suffix in SOURCE_SUFFIXES]
+    return [os.fspath(Path(word).parent / name) for name in names]
+
+
+def _in_tree(path: Path) -> list[tuple[Path, Path]]:
+    root = find_tree(path)
+    if not root:
+        return []
+    if path.is_dir():
+        return [(root, source) for source in tree_kernels(root) if source.is_relative_to(path)]
+    # A kernel that the user added need not be in the tree's list.
+    is_kernel = path.suffix == ".c" and b"polybench_start_instruments" in path.read_bytes()
+    return [(root, path)] if is_kernel else []
+
+
+def _configured(project: Project, inputs: Inputs) -> Program:
+    program, here = project.program, Path(inputs.folder)
+    running = given_fields(inputs, here)
+    if program.harness and running:
+        raise InputError(f"{program.name} is a kernel, and takes no arguments, input or checks")
+    if program.harness and (inputs.printed_metrics or inputs.printed):
+        raise InputError(f"{program.name} is a kernel, and prints no metrics")
+    if program.harness and inputs.scope is Scope.WHOLE:
+        raise SettingError(["scope"], f"{program.name} is a kernel, which has just one file")
+    cflags, ldflags = inputs.cflags, inputs.ldflags
+    if program.described_by:
+        cflags, ldflags = absolute_flags(cflags, here), absolute_flags(ldflags, here)
+    program = replace(
+        program,
+        cflags=program.cflags + cflags,
+        ldflags=program.ldflags + ldflags,
+        scope=inputs.scope or program.scope,
+        printed={**program.printed, **inputs.printed},
+        strip_optnone=inputs.strip_optnone,
+        printed_metrics=inputs.printed_metrics,
+        folder=program.folder if program.described_by else here,
+    )
+    program = replace(program, executable=program.place)  # whatever it is called later
+    return replace(program, workloads=_workloads(project, program, running))
+
+
+def _workloads(
+    project: Project, program: Program, given: Mapping[str, Any]
+) -> tuple[Workload, ...]:
+    """Flags beat what the workloads share, and a workload's own settings beat both."""
+    named = dict(project.workloads)
+    if all(each.get("held_out") for each in named.values()):
+        named = {"": {}} | named
+    elif "command" in given:
+        raise SettingError(["run" if given["command"] else "args"], "each workload has its own")
+    shared = {**project.running, **given}
+    return tuple(
+        workload_of(name, shared | dict(own), program.folder, program.place)
+        for name, own in named.items()
+    )
+
+
+def _has_main(program: Program, bench: Workbench) -> bool:
+    if not program.tunable:
+        return False
+    [code] = bench.map(Builder(bench, program, Limits()).compile_level, [Level.O0])
+    if isinstance(code, Failure):
+        advice = advice_on(str(code), program)
+        raise InputError(f"{program.sources[0].name} does not compile:\n{code}{advice}")
+    return "main" in code.defines

@@ -1,0 +1,153 @@
+"""All that can be settled and checked before anything is compiled, for a new study or an old."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ...evaluator.errors import InputError
+from ...evaluator.llvm.catalogue import load_catalogue
+from ...evaluator.llvm.toolchain import Toolchain, find_toolchain
+from ...evaluator.program import user_path
+from ...evaluator.workbench import Workbench
+from ...operators import SearchSpace
+from ...search.learning.model import Model
+from ..inputs.mistakes import about
+from ..inputs.programs import Resolved, check_metrics, recall, resolve
+from ..inputs.settings import Budget, Inputs, Placing, Settings
+from ..learning.model_files import unpacked
+from ..learning.using import model_for, with_genes_of
+from ..storage import Entry
+from ..storage.records import MODEL, SPACE, space_from_json, space_to_json
+from .benches import board_facts
+from .provenance import (
+    changed_boards,
+    changed_files,
+    changed_setting,
+    changed_toolchain,
+    stored_llvm,
+)
+from .spaces import build_space
+from .strategies import Choice, Objects, learns_from
+
+_OUTPUT = ("append_csv", "labels")
+# A study file may change these between runs: they are checked by what they lead to, or are free.
+_FREE = {*Budget.model_fields, *Placing.model_fields, "folder", "llvm", "outstanding", *_OUTPUT}
+# Proposals kept outstanding for each board, beyond one batch. About half need no run.
+_FOR_EACH_BOARD = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """`entries` are those stored so far. A new study's `programs` are yet to be combined."""
+
+    settings: Settings
+    strategy: Choice
+    programs: Sequence[Resolved]
+    toolchain: Toolchain
+    space: SearchSpace
+    model: Model | None
+    entries: Sequence[Entry] = ()
+
+
+def plan_new(settings: Settings, objects: Objects) -> Plan:
+    strategy = Choice.of(settings, objects)
+    programs = resolve(Inputs.of(settings))
+    check_metrics(settings, programs)
+    with about("llvm"):
+        toolchain = find_toolchain(settings.llvm)
+    if settings.boards and not settings.outstanding:
+        ahead = settings.batch + max(settings.batch, _FOR_EACH_BOARD * len(settings.boards))
+        settings = settings.model_copy(update={"outstanding": ahead})
+    model = model_for(settings, learns_from(strategy.factory), load_catalogue(toolchain))
+    space = _space(settings, strategy, toolchain, model)
+    return Plan(settings, strategy, programs, toolchain, space, model)
+
+
+def plan_for(plan: Plan, bench: Workbench) -> Plan:
+    """Once the boards are known. Their processor may give the levels other phases."""
+    if plan.entries:
+        header = plan.entries[0].header
+        _refuse(header, list(changed_boards(header, board_facts(bench))))
+    elif bench.toolchain.triple != plan.toolchain.triple:
+        plan = replace(
+            plan, space=_space(plan.settings, plan.strategy, bench.toolchain, plan.model)
+        )
+    return replace(plan, toolchain=bench.toolchain)
+
+
+def _space(
+    settings: Settings, strategy: Choice, toolchain: Toolchain, model: Model | None
+) -> SearchSpace:
+    space = build_space(
+        with_genes_of(model, settings), load_catalogue(toolchain), strategy.objects.graph
+    )
+    # Through its stored form, so that a resumed study has the very same.
+    space = space_from_json(space_to_json(space))
+    strategy.make(space, settings, model)
+    return space
+
+
+def _refuse(header: Mapping[str, Any], changes: Sequence[str]) -> None:
+    if changes:
+        raise InputError(f"cannot resume '{header['study']}': {'; '.join(changes)}")
+
+
+def resumed_settings(stored: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
+    """`given` has the name, and may have `llvm`, `jobs`, boards and a budget."""
+    kept = dict(stored)
+    if any(given.get(key) is not None for key in Budget.model_fields):
+        kept |= dict.fromkeys(Budget.model_fields)
+    if not Path(kept["folder"]).is_dir():
+        del kept["folder"]  # it has moved, perhaps to here
+    new = {key: value for key, value in given.items() if value is not None}
+    new |= {
+        key: user_path(str(new[key]), new.get("folder", ""))
+        for key in ("ssh_config", "sysroot")
+        if key in new
+    }
+    return Settings.read(kept | new)
+
+
+def plan_resumed(entries: Sequence[Entry], given: Mapping[str, Any], objects: Objects) -> Plan:
+    entries[0].check_own("resumed")
+    header = entries[0].header
+    settings = resumed_settings(header["settings"], given)
+    strategy = Choice.from_json(header["strategy"], objects)
+    toolchain = find_toolchain((given.get("llvm") and settings.llvm) or stored_llvm(header))
+    programs = [recall(name, each, settings.folder) for name, each in header["members"].items()]
+    changes = [change for each in programs for change in changed_files(header, each.program)]
+    changes += [*changed_toolchain(header, toolchain), *changed_setting(header, settings)]
+    _refuse(header, changes)
+    space = space_from_json(entries[0].attributes[SPACE])
+    model = unpacked(kept) if (kept := entries[0].attributes.get(MODEL)) else None
+    strategy.make(space, settings, model)
+    return Plan(settings, strategy, programs, toolchain, space, model, entries)
+
+
+def plan_again(entries: Sequence[Entry], settings: Settings) -> Plan:
+    """Resume a study from the settings that it was started with, but for their budget."""
+    entries[0].check_own("resumed")
+    if how := "; ".join(differences(entries[0].settings, settings)):
+        raise InputError(
+            f"the stored study '{settings.name}' has other settings ({how}): choose another name"
+        )
+    place = {
+        key: getattr(settings, key)
+        for key in ("name", "jobs", "llvm", "folder", *_OUTPUT, *Placing.model_fields)
+    }
+    return plan_resumed(entries, place | settings.budget.to_json(), Objects())
+
+
+def differences(stored: Settings, settings: Settings) -> list[str]:
+    """Those that a study cannot be carried on with."""
+    before, now = _meaning(stored), _meaning(settings)
+    differing = (key for key in now if key not in _FREE and before[key] != now[key])
+    return [f"{key} was {before[key]!r}, not {now[key]!r}" for key in differing]
+
+
+def _meaning(settings: Settings) -> dict[str, Any]:
+    """As JSON, the same however the strategy and the objective were spelt."""
+    strategy = Choice.of(settings, Objects())
+    meant = {"strategy": settings.strategy.lower(), "strategy_settings": strategy.settings}
+    return settings.to_json() | meant | {"objective": ",".join(settings.objectives)}

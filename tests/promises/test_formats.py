@@ -1,0 +1,107 @@
+"""Files as each release wrote them. Never change a sample: add a folder for a new format."""
+
+import gzip
+import json
+import re
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from phasewright import studies
+from phasewright.studies.storage import Storage
+from phasewright.studies.storage.records import HEADER
+
+STORAGES = "studies.db", "studies.journal"
+GRAPHS = "graph.json", "graph.graphml", "graph.dot"
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("formats-*")), ids=lambda path: path.name)
+def samples(request, tmp_path, monkeypatch, toolchain):
+    shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    for name in STORAGES:
+        Path(name).write_bytes(gzip.decompress(Path(f"{name}.gz").read_bytes()))
+        # A study resumes only with its own LLVM, and conda-forge installs the newest of a version.
+        with closing(Storage(name)) as storage:
+            for entry in (entry for each in storage.entries().values() for entry in each):
+                if entry.header["llvm"]["version"] != toolchain.version:
+                    llvm = entry.header["llvm"] | {"version": toolchain.version}
+                    storage.set(entry, HEADER, entry.header | {"llvm": llvm})
+    return tmp_path
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+def test_a_study_opens_whole_and_resumes(samples, cli, storage):
+    flag = f"--storage={storage}"
+    expected = json.loads(gzip.decompress(Path(f"{storage}.json.gz").read_bytes()))
+    assert holds(json.loads(cli("export", "tally", "--format=json", flag).stdout), expected)
+    before = studies.load("tally", storage=storage)
+    stored = len(before.trials)
+    cli("build", "tally", "-o", "tally", flag)
+    cli("export", "tally", "-o", "again.recipe.json", flag)
+    assert cli.json("resume", "tally", "--trials=40", flag)["new_trials"] == 40 - stored
+    after = studies.load("tally", storage=storage)
+    assert after.trials.phases[:stored].equals(before.trials.phases)
+    assert after.results.speedup[0] >= before.results.speedup[0] > 1
+
+
+def holds(found, expected):
+    """A later release may add keys."""
+    if isinstance(expected, dict):
+        return all(key in found and holds(found[key], value) for key, value in expected.items())
+    if isinstance(expected, list):
+        return len(found) == len(expected) and all(map(holds, found, expected))
+    return found == expected
+
+
+def test_timed_projects_and_comparisons_open(samples, cli):
+    flag = "--storage=studies.db"
+    assert len(studies.load("front", storage="studies.db").front) > 0
+    assert cli.json("resume", "project", "--trials=24", flag)["trials"] == 24
+    resumed = cli.json("resume", "contest", "--trials=6", flag)
+    assert {each["name"] for each in resumed["strategies"]} == {"walk", "genetic"}
+    assert cli.json("report", "front", flag)["output"].endswith("report.html")
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_a_graph_opens(samples, name):
+    graph = studies.load_graph(name)
+    assert graph.counts == {("sroa", "licm"): 2, ("licm", "gvn"): 1, ("licm", "sroa"): 1}
+    assert (graph.starts, graph.occurrences) == ({"sroa": 2}, {"sroa": 3, "licm": 2, "gvn": 1})
+
+
+def test_a_model_opens_and_guides_a_search(samples):
+    assert list(studies.describe_model("model.json").to_json()["programs"]) == ["tally"]
+    given = {"objective": "size", "model": "model.json", "trials": 3, "explain": False}
+    assert studies.tune("tally.c", strategy="portfolio", **given).results.speedup[0] > 1
+    assert len(studies.tune("tally.c", strategy="predict-dfs", **given).trials) == 3
+
+
+def test_a_recipe_verifies_and_builds(samples, cli):
+    assert cli.json("verify", "tally.recipe.json")["finding"] == "holds"
+    cli("export", "tally.recipe.json", "-o", "build.sh")
+    cli.shell(["sh build.sh tally", "./tally"])
+
+
+def test_a_study_file_runs(samples):
+    assert [each.name for each in studies.run("study.toml")] == ["study,seed=1", "study,seed=2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        *((name, "graph show") for name in GRAPHS),
+        ("model.json", "model show"),
+        ("tally.recipe.json", "verify"),
+        ("study.toml", "run"),
+        ("phasewright.toml", "tune"),
+    ],
+)
+def test_a_newer_format_is_refused(samples, cli, name, command):
+    text = Path(name).read_text()
+    Path(name).write_text(re.sub(r'(format"?(?:: ?| ?= ?|">))\d+', r"\g<1>99", text, count=1))
+    said = cli(*command.split(), name, status=2).stderr
+    assert name in said
+    assert "newer Phasewright, in format 99" in said
