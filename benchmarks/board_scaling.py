@@ -15,18 +15,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from stopping import SearchOnly
+
 from phasewright.evaluator.boards.emulation import Emulation
 from phasewright.evaluator.llvm.toolchain import find_toolchain
-from phasewright.studies import Watcher, load, tune
+from phasewright.studies import load, tune
 
 WAIT = "#include <unistd.h>\n__attribute__((constructor)) static void wait(void) { usleep(%d); }"
 RAMP_SECONDS = 3
-
-
-class SearchOnly(Watcher):
-    def stage(self, program: str, activity: str) -> None:
-        if activity == "choosing finalists":
-            raise KeyboardInterrupt
 
 
 def measure(search: str, boards: int, wait: float, seconds: float) -> dict[str, Any]:

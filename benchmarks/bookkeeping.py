@@ -17,24 +17,18 @@ from typing import Any
 from unittest.mock import patch
 
 import optuna
+from stopping import FINISHING, SearchOnly
 
 from phasewright.evaluator.outcome import Outcome
 from phasewright.evaluator.suite import Suite
 from phasewright.graphs import Candidate
 from phasewright.search.proposer import Proposer
-from phasewright.studies import Watcher, list_studies, resume, tune
+from phasewright.studies import list_studies, resume, tune
 from phasewright.studies.storage import Storage
 
 STRATEGIES = "genetic,nsga2,anneal-graph,walk,random,tpe"
 STUDY: dict[str, Any] = {"objective": "size", "dataset": "mini"}
 TIMED_TRIALS = 320
-FINISHING = "choosing finalists"
-
-
-class SearchOnly(Watcher):
-    def stage(self, program: str, activity: str) -> None:
-        if activity == FINISHING:
-            raise KeyboardInterrupt
 
 
 def stored_trials(storage: str) -> dict[str, int]:

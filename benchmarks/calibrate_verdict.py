@@ -1,9 +1,11 @@
-"""How often does the verdict say "improved" for equal code, and for a real gain of 10%?
+"""How often does the verdict say "improved" for equal code, for moved code and for a real gain?
 
     python benchmarks/calibrate_verdict.py [--comparisons 400] [--log FILE]
 
-Equal code is the best level against a second build of itself. A gain is planted by giving the
-baseline 11 units of work to the winner's 10. A stopped run carries on from its log.
+Equal code is the best level against a second build of itself. Moved code is that level behind 0 to
+112 unused bytes: the luckiest of the eight against the unluckiest. It is judged as it was linked,
+and in many layouts. A gain is planted by giving the baseline 11 units of work to the winner's 10.
+A stopped run carries on from its log.
 """
 
 import argparse
@@ -12,13 +14,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, TypeVar
 
+from phasewright.evaluator.building.builder import Builder
+from phasewright.evaluator.building.code import Binary
 from phasewright.evaluator.evaluator import Evaluator
 from phasewright.evaluator.llvm.toolchain import find_toolchain
 from phasewright.evaluator.outcome import Failure
-from phasewright.evaluator.program import Program, Workload
+from phasewright.evaluator.program import Limits, Program, Workload
 from phasewright.evaluator.running.confirm import Confirmation, affordable_pairs, confirm
+from phasewright.evaluator.running.race import Layouts, race
+from phasewright.evaluator.running.sampler import Sampler
 from phasewright.evaluator.workbench import Workbench
 from phasewright.graphs import Level
 from phasewright.polybench import bundled_program
@@ -37,6 +43,8 @@ KERNELS = {
     "adi": ("TSTEPS", 4),
 }
 WORKLOADS = [*KERNELS, "life"]
+T = TypeVar("T")
+Pair = tuple[T, T]
 
 
 def workload(name: str, tenths: int) -> Program:
@@ -50,45 +58,70 @@ def workload(name: str, tenths: int) -> Program:
     return replace(program, cflags=(*program.cflags, f"-U{size}", f"-D{size}={tenth * tenths}"))
 
 
-def comparisons(bench: Workbench, name: str) -> Iterator[dict[str, Confirmation]]:
-    slow, fast = (Evaluator(bench, workload(name, tenths)) for tenths in (11, 10))
-    twin = fast.rebuild(fast.baselines.best)
-    paths = slow.rebuild(Level.O3).path, fast.rebuild(Level.O3).path
-    winner = fast.baselines.sampler
-    baseline = replace(slow.baselines.sampler, calls=winner.calls)
+def moved(evaluator: Evaluator, unused: int) -> Binary:
+    bench, program = evaluator.bench, evaluator.program
+    header = bench.folder() / "unused.h"
+    header.write_text(f'__asm__(".text\\n.zero {unused}");')
+    padded = replace(program, cflags=(*program.cflags, "-include", str(header)))
+    code = Builder(bench, padded, Limits()).compile_level(evaluator.baselines.best)
+    return evaluator.builder.linker.link(code)
 
+
+def judged(samplers: Pair[Sampler], layouts: Pair[Layouts], scratch: Path) -> Confirmation:
     def time_pair(before: Path, after: Path, turn: int, first: bool) -> tuple[float, float]:
-        # The two print different things, so each is checked against its own reference.
+        # The two may print different things, so each is checked against its own reference.
         seconds = {}
-        for sampler, path in [(baseline, before), (winner, after)][:: -1 if first else 1]:
+        for sampler, path in list(zip(samplers, (before, after), strict=True))[
+            :: -1 if first else 1
+        ]:
             [result] = sampler.sample([path], turn)
             if isinstance(result, Failure):
                 raise result
             seconds[path] = result
         return seconds[before], seconds[after]
 
+    return confirm(time_pair, *layouts, affordable_pairs(samplers[1]), scratch)
+
+
+def comparisons(bench: Workbench, name: str) -> Iterator[dict[str, Confirmation]]:
+    slow, fast = (Evaluator(bench, workload(name, tenths)) for tenths in (11, 10))
+    own, best = fast.baselines.sampler, fast.baselines.binary
+    longer = replace(slow.baselines.sampler, calls=own.calls)
+    places = [moved(fast, unused) for unused in range(0, 128, 16)]
+    entrants = race(own, [best.path], [[each.path] for each in places], rounds=12)
+    ratios = [each.ratio for each in entrants]
+    worst, lucky = (places[ratios.index(pick(ratios))] for pick in (max, min))
+    twin = fast.rebuild(fast.baselines.best)
+    more, less = (each.layouts_of(each.rebuild(Level.O3)) for each in (slow, fast))
+    kinds: dict[str, tuple[Sampler, Layouts, Layouts]] = {
+        "equal": (own, fast.layouts_of(best), fast.layouts_of(twin)),
+        "moved, as linked": (own, [worst.path], [lucky.path]),
+        "moved": (own, fast.layouts_of(worst), fast.layouts_of(lucky)),
+        "planted": (longer, more, less),
+    }
     while True:
         with bench.quiet.timing():
-            planted = confirm(time_pair, *paths, affordable_pairs(winner), bench.scratch)
-        yield {"equal": fast.confirm(twin), "planted": planted}
+            yield {
+                kind: judged((sampler, own), (before, after), bench.scratch)
+                for kind, (sampler, before, after) in kinds.items()
+            }
 
 
 def report(rows: list[dict[str, Any]]) -> None:
-    print("workload    equal: improved, interval above 1    planted: improved, median speedup")
+    """How often each kind was called improved, and its median speedup."""
+    kinds = [key for key in rows[0] if key != "workload"]
+    print(" " * 11, *(f"{kind:>18}" for kind in kinds))
     for name in [*WORKLOADS, "all"]:
         own = [row for row in rows if name in (row["workload"], "all")]
-        false = sum(row["equal"]["improved"] for row in own)
-        above = sum(row["equal"]["low"] > 1 for row in own)
-        found = sum(row["planted"]["improved"] for row in own)
-        gain = median(row["planted"]["speedup"] for row in own)
-        print(
-            f"{name:11} {false:11}/{len(own):<3} {above:14} {found:19}/{len(own):<3} {gain:12.3f}"
-        )
+        said = (sum(row[kind]["improved"] for row in own) for kind in kinds)
+        gains = (median(row[kind]["speedup"] for row in own) for kind in kinds)
+        cells = (f"{n}/{len(own)} {gain:.3f}" for n, gain in zip(said, gains, strict=True))
+        print(f"{name:11}", *(f"{cell:>18}" for cell in cells))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--comparisons", type=int, default=400, help="of each kind")
+    parser.add_argument("--comparisons", type=int, default=200, help="of each kind")
     parser.add_argument("--log", type=Path, default=HERE / "out" / "verdicts.jsonl")
     arguments = parser.parse_args()
     arguments.log.parent.mkdir(exist_ok=True)
@@ -101,7 +134,7 @@ def main() -> None:
             for _, pair in zip(left, comparisons(bench, name), strict=False):
                 row: dict[str, Any] = {"workload": name}
                 for kind, c in pair.items():
-                    row[kind] = {"improved": c.improved, "speedup": c.speedup, "low": c.interval[0]}
+                    row[kind] = {"improved": c.improved, "speedup": c.speedup}
                 rows.append(row)
                 print(json.dumps(row), file=log, flush=True)
     report(rows)

@@ -1,29 +1,38 @@
-"""Tune all 30 kernels as a user would, and report speedup, pace, memory and re-measurement.
+"""Tune kernels as a user would, and report speedup, pace, memory and re-measurement.
 
-    python benchmarks/polybench_suite.py [--out FOLDER] [flags for phasewright tune]
+    python benchmarks/polybench_suite.py [--ten] [--out FOLDER] [flags for phasewright tune]
 
-Afterwards every claimed gain in time is built again and measured again. A stopped run keeps
-whichever of the two parts it finished.
+Afterwards the referee builds and times every claimed gain in time again. With `--restrict` it also
+sets the ten kernels' results against the levels of a copy whose arrays are declared `restrict`.
+A stopped run carries on.
 """
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 import time
 from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import psutil
+from peer.referee import TEN_KERNELS, Referee
 
-from phasewright.evaluator.evaluator import Evaluator
+from phasewright.evaluator.llvm.recipe import Recipe
 from phasewright.evaluator.llvm.toolchain import find_toolchain
-from phasewright.evaluator.workbench import Workbench
-from phasewright.graphs import Candidate
+from phasewright.evaluator.program import Program
+from phasewright.evaluator.tools import Tools
+from phasewright.graphs import Candidate, Level
 from phasewright.polybench import bundled_program
+from phasewright.studies import load
 
 MEMORY_POLL_SECONDS = 0.5
 
@@ -38,8 +47,10 @@ def resident(root: psutil.Process) -> int:
     return total
 
 
-def tune(folder: Path, flags: list[str]) -> dict[str, Any]:
-    command = [Path(sys.executable).with_name("phasewright"), "tune", "polybench", "--json", *flags]
+def tune(folder: Path, words: list[str]) -> dict[str, Any]:
+    for stale in folder.glob("phasewright.db*"):  # the pace is that of one whole command
+        stale.unlink()
+    command = [Path(sys.executable).with_name("phasewright"), "tune", "--json", "--name=s", *words]
     started, peak = time.monotonic(), 0
     with (folder / "tune.json").open("w+") as output:
         process = psutil.Popen(command, stdout=output, cwd=folder)
@@ -53,16 +64,30 @@ def tune(folder: Path, flags: list[str]) -> dict[str, Any]:
     return study | {"wall": time.monotonic() - started, "peak": peak}
 
 
-def remeasure(results: list[dict[str, Any]]) -> dict[str, float]:
-    """With new builds, and the best level chosen anew."""
-    speedups = {}
-    with Workbench(find_toolchain()) as bench:
-        for result in results:
-            if result["verdict"] == "improved" and result["objective"] == "time":
-                with Evaluator(bench, bundled_program(result["program"])) as evaluator:
-                    winner = evaluator.rebuild(Candidate.from_json(result))
-                    speedups[result["program"]] = evaluator.confirm(winner).speedup
-    return speedups
+def with_restrict(program: Program, folder: Path) -> Program:
+    def declared(head: re.Match[str]) -> str:
+        return re.sub(r"(?<=\w)\[", "[restrict ", head[0])
+
+    [source] = program.sources
+    copy = folder / source.name
+    copy.write_text(re.sub(r"void kernel_[^{]*", declared, source.read_text()))
+    return replace(program, sources=(copy,))
+
+
+def refereed(result: dict[str, Any], settings: dict[str, Any], restrict: bool) -> float:
+    program = bundled_program(result["program"], settings["dataset"])
+    program = replace(program, cflags=(*program.cflags, *settings["cflags"]))
+    build = Level(result["level"]) if result["level"] else Candidate.from_json(result)
+    recipe = partial(Recipe, find_toolchain(), tools=Tools())
+    with TemporaryDirectory() as folder:
+        levels = recipe(with_restrict(program, Path(folder))) if restrict else None
+        return Referee(recipe(program), Path(folder)).speedups({"": build}, levels)[""]
+
+
+def kept(path: Path, work: Callable[[], Any]) -> Any:
+    if not path.exists():
+        path.write_text(json.dumps(work()))
+    return json.loads(path.read_text())
 
 
 def report(study: dict[str, Any], again: dict[str, float]) -> None:
@@ -95,15 +120,25 @@ def report(study: dict[str, Any], again: dict[str, float]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--out", type=Path, default=Path(__file__).parent / "out" / "polybench")
+    parser.add_argument("--ten", action="store_true", help="the kernels of against_opentuner.py")
+    parser.add_argument("--restrict", action="store_true")
     arguments, flags = parser.parse_known_args()
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    study_file, again_file = arguments.out / "study.json", arguments.out / "again.json"
-    if not study_file.exists():
-        study_file.write_text(json.dumps(tune(arguments.out, flags)))
-    study = json.loads(study_file.read_text())
-    if not again_file.exists():
-        again_file.write_text(json.dumps(remeasure(study["results"])))
-    report(study, json.loads(again_file.read_text()))
+    (out := arguments.out).mkdir(parents=True, exist_ok=True)
+    programs = TEN_KERNELS if arguments.ten else ["polybench"]
+    study = kept(out / "study.json", partial(tune, out, [*programs, *flags]))
+    settings = dict(load("s", storage=out / "phasewright.db").settings)
+
+    def again(results: Iterable[dict[str, Any]], restrict: bool) -> dict[str, float]:
+        return {r["program"]: refereed(r, settings, restrict) for r in results}
+
+    gains = (r for r in study["results"] if (r["verdict"], r["objective"]) == ("improved", "time"))
+    report(study, kept(out / "again.json", partial(again, gains, False)))
+    ten = [result for result in study["results"] if result["program"] in TEN_KERNELS]
+    print(f"the ten: {geometric_mean(result['speedup'] for result in ten):.3f}")
+    if arguments.restrict:
+        over = kept(out / "restrict.json", partial(again, ten, True))
+        print("over restrict:", *(f"{name} {speedup:.2f}" for name, speedup in over.items()))
+        print(f"over restrict: geometric mean {geometric_mean(over.values()):.3f}")
 
 
 if __name__ == "__main__":
