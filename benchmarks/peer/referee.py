@@ -1,7 +1,7 @@
 """Time builds of a kernel with nothing but LLVM's commands and a stopwatch in its harness.
 
-It shares no measuring code with either tuner. Each build is linked in eight layouts, and all take
-turns in a shuffled order. A build's time is the geometric mean of its layouts' medians.
+It shares only those with the tuners. Each build is linked in eight layouts, and all take turns in a
+shuffled order. A build's time is the geometric mean of its layouts' medians.
 """
 
 import os

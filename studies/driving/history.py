@@ -1,4 +1,4 @@
-"""What a search still needs of its trials. The rest stays in the storage, so memory stays flat."""
+"""What a search still needs of its trials. The rest stays in the storage, to spare memory."""
 
 from bisect import bisect_right, insort
 from collections import Counter
