@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from pandas import DataFrame
 from processes import commands_below
 
 from phasewright.studies import load, tune
@@ -26,6 +27,17 @@ def until(process, text):
 def actors(process):
     below = commands_below(process.pid, recursive=True).items()
     return [child for child, words in below if "".join(words).startswith("ray::Session")]
+
+
+def assert_each_failure_is_its_orders_own(cli, lab, trials):
+    """A timed search differs from run to run, and may meet an order that really fails."""
+    # The compile cap is on processor time, which does not repeat, and no board has a say in it.
+    for trial in trials[~trials.status.isin(["ok", "compile-limit"])].itertuples():
+        words = [trial.program, *SIZE, "--passes", ",".join(trial.phases)]
+        words += "--frontend", trial.frontend, "--codegen", trial.codegen
+        words += (f"--option={name}={value}" for name, value in trial.options.items())
+        again = cli.json("eval", *words, *lab.flags("pi1"))
+        assert again["status"] == trial.status, trial
 
 
 def test_three_boards_finish_several_kernels_through_failures(
@@ -58,16 +70,30 @@ def test_three_boards_finish_several_kernels_through_failures(
     study = load("s")
     trials, run = study.trials, study.trials[~study.trials.duplicate]
     assert list(trials.groupby("program").size()) == [64, 64]
-    assert set(trials.status) - {"compile-limit"} == {"ok"}  # that is the order's own doing
     assert set(run[run.status == "ok"].board) == set(lab.boards)
     assert trials.emulated.all() and study.results.emulated.all()
     assert "emulated Raspberry Pi 3" in cli("list").stdout
     for name in ("pi1", "pi3"):
         eventually(lambda name=name: not lab.leftovers(name))
         assert (lab.boards[name].root / GOVERNOR).read_text() == "ondemand\n"
+    assert_each_failure_is_its_orders_own(cli, lab, trials)
     lab.close()
     cli("build", "s", "--program", "gemm", "-o", "gemm")
     assert (here / "gemm").read_bytes()[18] == 183  # aarch64
+
+
+def test_an_order_that_rounds_differently_on_a_pi_is_at_fault_unless_nothing_is_fused(cli, lab):
+    lab.add("pi1")
+    # Interleaving splits the fused multiply-adds of a sum.
+    order = "loop-rotate gvn instcombine simplifycfg loop-unroll loop-versioning licm dse licm"
+    words = "eval", "atax", *SIZE, "--passes", f"{order} loop-vectorize", *lab.flags()
+    words += "--option", "force-vector-interleave=2"
+    fused = cli.json(*words)
+    assert fused["status"] == "wrong-output"
+    assert cli.json(*words, "--cflags=-ffp-contract=off")["status"] == "ok"
+    assert_each_failure_is_its_orders_own(cli, lab, DataFrame([fused]))
+    with pytest.raises(AssertionError, match="wrong-output"):
+        assert_each_failure_is_its_orders_own(cli, lab, DataFrame([fused | {"options": {}}]))
 
 
 def test_however_it_stops_nothing_is_left_and_it_resumes_exactly(
