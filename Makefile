@@ -3,12 +3,15 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 SOURCES := evaluator graphs operators polybench search studies
 
-.PHONY: install demo test lint models clean
+.PHONY: install demo quick test lint models clean
 
 install: $(VENV)/.installed
 
 demo: install
 	$(BIN)/phasewright tune bicg --trials 300
+
+quick: $(VENV)/.installed-dev
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal
@@ -31,7 +34,7 @@ model-%: install
 	for file in $(FILES); do $(BIN)/phasewright run $$file $(STORAGE) || exit; done
 	$(BIN)/phasewright model collect polybench examples/programs/*.c --objective $* $(STORAGE)
 	$(BIN)/phasewright model train $(basename $(notdir $(FILES))) collect-polybench-$* \
-		-o studies/learning/$*.json.gz $(STORAGE)
+		-o studies/inputs/$*.json.gz $(STORAGE)
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info .mypy_cache .ruff_cache .pytest_cache .hypothesis

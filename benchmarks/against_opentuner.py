@@ -22,10 +22,10 @@ from typing import Any
 
 from peer.referee import TEN_KERNELS, Referee, run_all
 
+from phasewright.evaluator.host.tools import Tools
+from phasewright.evaluator.llvm.commands import Commands
 from phasewright.evaluator.llvm.curated import VARIANTS
-from phasewright.evaluator.llvm.recipe import Recipe
 from phasewright.evaluator.llvm.toolchain import find_toolchain
-from phasewright.evaluator.tools import Tools
 from phasewright.graphs import Candidate, Level, PhaseOrder
 from phasewright.polybench import bundled_program
 from phasewright.search import Feedback, Proposal, Task
@@ -76,17 +76,17 @@ def _peer_environment() -> dict[str, str]:
 
 def describe_problem(referee: Referee, seed: int, folder: Path) -> list[str]:
     """For OpenTuner. Returns the forms of phases that neither side may use: no level has them."""
-    recipe, catalogue = referee.recipe, referee.recipe.catalogue
-    o3, [unit] = catalogue.levels[Level.O3], recipe.units
+    maker, catalogue = referee.commands, referee.commands.catalogue
+    o3, [unit] = catalogue.levels[Level.O3], maker.graph.modules
     forms = [str(form) for each in catalogue.variants().values() for form in each]
     standard = {str(phase) for level in catalogue.levels.values() for phase in level.order}
     excluded = [f for f in forms if f in VARIANTS and "<" in f and f not in standard]
-    front = recipe.frontend(unit, Level.O3, folder)
+    front = maker.frontend(unit, Level.O3, folder)
     run_all(front.commands, folder)
-    optimise = list(recipe.optimise(unit, o3, front.output, "@ID@.bc"))
+    optimise = list(maker.optimise(unit, o3, front.output, "@ID@.bc"))
     optimise[1] = "-passes=@PASSES@"
-    link = recipe.link([Path("@ID@.o"), *referee.harness], Path("@ID@"))
-    commands = optimise, recipe.emit(unit, o3, "@ID@.bc", "@ID@.o"), link
+    link = maker.link([Path("@ID@.o"), *referee.harness], Path("@ID@"))
+    commands = optimise, maker.emit(unit, o3, "@ID@.bc", "@ID@.o"), link
     problem = {
         "phases": [form for form in forms if form not in excluded],
         "seed_order": o3.order.to_json(),
@@ -147,9 +147,9 @@ def study(settings: Row, driven: bool) -> Row:
 
 
 def contest(kernel: str, seed: int, folder: Path) -> dict[str, Row]:
-    referee = Referee(Recipe(find_toolchain(), bundled_program(kernel), Tools()), folder)
+    referee = Referee(Commands(find_toolchain(), bundled_program(kernel).graph, Tools()), folder)
     excluded = describe_problem(referee, seed, folder)
-    row, builds = theirs(referee.recipe.catalogue.levels[Level.O3], folder)
+    row, builds = theirs(referee.commands.catalogue.levels[Level.O3], folder)
     rows, entered = {THEIRS: row}, {f"{THEIRS}/winner": builds["winner"]}
     shared = {"programs": kernel, "seed": seed, "start": "O3", "exclude": excluded}
     shared |= {"knobs": False, "explain": False}

@@ -21,18 +21,20 @@ from typing import Any
 
 from audit.programs import Subject, subjects
 
-from phasewright.evaluator.evaluator import Evaluator
+from phasewright.evaluator.build.workbench import Workbench
 from phasewright.evaluator.llvm.catalogue import Catalogue, load_catalogue
 from phasewright.evaluator.llvm.toolchain import find_toolchain
-from phasewright.evaluator.outcome import Objective, Status
-from phasewright.evaluator.workbench import Workbench
+from phasewright.evaluator.measure.evaluator import Evaluator
+from phasewright.evaluator.metrics import SIZE
+from phasewright.evaluator.outcome import Status
+from phasewright.evaluator.project.regions import Assignment
 from phasewright.graphs import Candidate, Level, Phase, PhaseOrder
-from phasewright.operators.narrowing import fit, fit_settings
+from phasewright.operators.subspaces import fit, fit_settings
 from phasewright.search.learning import advice
 from phasewright.studies import InputError, tune
-from phasewright.studies.inputs.settings import Settings
-from phasewright.studies.learning.model_files import SHIPPED, load_model
-from phasewright.studies.planning.spaces import build_space
+from phasewright.studies.inputs.model_files import SHIPPED, load_model
+from phasewright.studies.inputs.spaces import build_space
+from phasewright.studies.records.settings import Settings
 
 HERE = Path(__file__).resolve().parent
 TRIALS, BEST_TRIALS, BORROWED = 60, 5, 8
@@ -81,7 +83,9 @@ def cause(evaluator: Evaluator, wrong: Candidate) -> Candidate:
     """Without each option and run of phases that it still goes wrong without."""
 
     def tried(less: Candidate) -> Candidate:
-        return less if next(evaluator.evaluate([less])).status in WRONG else wrong
+        return (
+            less if evaluator.evaluate([Assignment.everywhere(less)])[0].status in WRONG else wrong
+        )
 
     for name in wrong.options:
         wrong = tried(replace(wrong, options={k: v for k, v in wrong.options.items() if k != name}))
@@ -95,8 +99,10 @@ def audit(part: str, subject: Subject, bench: Workbench, seed: int) -> Row:
     row: Row = {"program": subject.unseen.name, "kind": subject.kind, "orders": [], "wrong": []}
     try:
         orders = list(PARTS[part](subject, load_catalogue(bench.toolchain), seed))
-        with Evaluator(bench, subject.unseen, Objective.SIZE) as evaluator:
-            outcomes = list(evaluator.evaluate([candidate for _, candidate in orders]))
+        with Evaluator(bench, subject.unseen, [SIZE]) as evaluator:
+            outcomes = evaluator.evaluate(
+                list(map(Assignment.everywhere, [candidate for _, candidate in orders]))
+            )
             for (origin, candidate), outcome in zip(orders, outcomes, strict=True):
                 row["orders"].append([origin, str(outcome.status)])
                 if outcome.status in WRONG:

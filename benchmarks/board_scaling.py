@@ -17,8 +17,8 @@ from typing import Any
 
 from stopping import SearchOnly
 
-from phasewright.evaluator.boards.emulation import Emulation
 from phasewright.evaluator.llvm.toolchain import find_toolchain
+from phasewright.evaluator.targets.boards.emulation import Emulation
 from phasewright.studies import load, tune
 
 WAIT = "#include <unistd.h>\n__attribute__((constructor)) static void wait(void) { usleep(%d); }"

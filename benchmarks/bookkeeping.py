@@ -10,7 +10,7 @@ import argparse
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -19,9 +19,9 @@ from unittest.mock import patch
 import optuna
 from stopping import FINISHING, SearchOnly
 
-from phasewright.evaluator.outcome import Outcome
-from phasewright.evaluator.suite import Suite
-from phasewright.graphs import Candidate
+from phasewright.evaluator.measure.evaluator import Outcomes
+from phasewright.evaluator.measure.suite import Suite
+from phasewright.evaluator.project.regions import Assignment
 from phasewright.search.proposer import Proposer
 from phasewright.studies import list_studies, resume, tune
 from phasewright.studies.storage import Storage
@@ -56,18 +56,16 @@ def copy(name: str, source: str, target: str) -> None:
 
 def cost(name: str, strategy: str, storage: str) -> tuple[float, float]:
     """Milliseconds a trial: all that happens between evaluations, and of that, asking."""
-    evaluate, ask = Suite.evaluate, Proposer.ask
+    stream, ask = Suite.stream, Proposer.ask
     spans: list[tuple[float, float, int]] = []
     asks: list[float] = []
 
-    def timed_evaluate(
-        suite: Suite, candidates: Sequence[Candidate], while_compiling: Callable[[], None]
-    ) -> Iterator[Outcome]:
-        while_compiling()  # storing is not hidden behind the compiles here
+    def timed_stream(suite: Suite, assignments: Sequence[Assignment]) -> Outcomes:
+        yield None  # so the search stores now, and that is not hidden behind the compiles
         began = time.perf_counter()
-        outcomes = list(evaluate(suite, candidates))
+        outcomes = list(filter(None, stream(suite, assignments)))
         spans.append((began, time.perf_counter(), len(outcomes)))
-        return iter(outcomes)
+        yield from outcomes
 
     def timed_ask(proposer: Proposer, count: int) -> Any:
         began = time.perf_counter()
@@ -75,7 +73,7 @@ def cost(name: str, strategy: str, storage: str) -> tuple[float, float]:
         asks.append((time.perf_counter() - began) * bool(spans))
         return proposals
 
-    with patch.object(Suite, "evaluate", timed_evaluate), patch.object(Proposer, "ask", timed_ask):
+    with patch.object(Suite, "stream", timed_stream), patch.object(Proposer, "ask", timed_ask):
         search(name, strategy, storage, stored_trials(storage).get(name, 0) + TIMED_TRIALS)
     between = spans[-1][0] - spans[0][0] - sum(end - began for began, end, _ in spans[:-1])
     trials = sum(count for *_, count in spans[:-1])

@@ -16,16 +16,20 @@ from pathlib import Path
 from statistics import median
 from typing import Any, TypeVar
 
-from phasewright.evaluator.building.builder import Builder
-from phasewright.evaluator.building.code import Binary
-from phasewright.evaluator.evaluator import Evaluator
+from phasewright.evaluator.build.builder import Builder
+from phasewright.evaluator.build.code import Binary
+from phasewright.evaluator.build.workbench import Workbench
 from phasewright.evaluator.llvm.toolchain import find_toolchain
+from phasewright.evaluator.measure.confirmation import Confirmation, affordable_pairs, confirm
+from phasewright.evaluator.measure.evaluator import Evaluator
+from phasewright.evaluator.measure.proof import layouts_of
+from phasewright.evaluator.measure.race import Layouts, race
+from phasewright.evaluator.measure.sampler import Sampler
 from phasewright.evaluator.outcome import Failure
-from phasewright.evaluator.program import Limits, Program, Workload
-from phasewright.evaluator.running.confirm import Confirmation, affordable_pairs, confirm
-from phasewright.evaluator.running.race import Layouts, race
-from phasewright.evaluator.running.sampler import Sampler
-from phasewright.evaluator.workbench import Workbench
+from phasewright.evaluator.project.graph import BuildGraph
+from phasewright.evaluator.project.program import Program, Workload
+from phasewright.evaluator.project.regions import Assignment
+from phasewright.evaluator.settings.measurement import Limits
 from phasewright.graphs import Level
 from phasewright.polybench import bundled_program
 
@@ -49,21 +53,18 @@ Pair = tuple[T, T]
 
 def workload(name: str, tenths: int) -> Program:
     if name == "life":  # timed as a whole process
-        return Program(
-            name,
-            (HERE.parent / "examples" / "life.c",),
-            workloads=(Workload(args=(str(10 * tenths),)),),
-        )
+        graph = BuildGraph.of_sources(name, [HERE.parent / "examples" / "life.c"])
+        return Program(graph, (Workload(args=(str(10 * tenths),)),))
     program, (size, tenth) = bundled_program(name), KERNELS[name]
-    return replace(program, cflags=(*program.cflags, f"-U{size}", f"-D{size}={tenth * tenths}"))
+    return Program(program.graph.with_flags([f"-U{size}", f"-D{size}={tenth * tenths}"]))
 
 
 def moved(evaluator: Evaluator, unused: int) -> Binary:
     bench, program = evaluator.bench, evaluator.program
     header = bench.folder() / "unused.h"
     header.write_text(f'__asm__(".text\\n.zero {unused}");')
-    padded = replace(program, cflags=(*program.cflags, "-include", str(header)))
-    code = Builder(bench, padded, Limits()).compile_level(evaluator.baselines.best)
+    padded = program.graph.with_flags(["-include", str(header)])
+    code = Builder(bench, padded, Limits()).compile(Assignment(evaluator.baselines.best))
     return evaluator.builder.linker.link(code)
 
 
@@ -91,12 +92,12 @@ def comparisons(bench: Workbench, name: str) -> Iterator[dict[str, Confirmation]
     entrants = race(own, [best.path], [[each.path] for each in places], rounds=12)
     ratios = [each.ratio for each in entrants]
     worst, lucky = (places[ratios.index(pick(ratios))] for pick in (max, min))
-    twin = fast.rebuild(fast.baselines.best)
-    more, less = (each.layouts_of(each.rebuild(Level.O3)) for each in (slow, fast))
+    twin = fast.rebuild(Assignment(fast.baselines.best))
+    more, less = (layouts_of(each, each.rebuild(Assignment(Level.O3))) for each in (slow, fast))
     kinds: dict[str, tuple[Sampler, Layouts, Layouts]] = {
-        "equal": (own, fast.layouts_of(best), fast.layouts_of(twin)),
+        "equal": (own, layouts_of(fast, best), layouts_of(fast, twin)),
         "moved, as linked": (own, [worst.path], [lucky.path]),
-        "moved": (own, fast.layouts_of(worst), fast.layouts_of(lucky)),
+        "moved": (own, layouts_of(fast, worst), layouts_of(fast, lucky)),
         "planted": (longer, more, less),
     }
     while True:

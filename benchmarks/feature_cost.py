@@ -9,18 +9,18 @@ instrumenting, building the runtime, linking and running, but not the standard l
 import time
 from statistics import median
 
-from phasewright.evaluator.evaluator import Evaluator
+from phasewright.evaluator.build.workbench import Workbench
 from phasewright.evaluator.llvm.toolchain import find_toolchain
-from phasewright.evaluator.outcome import Objective
-from phasewright.evaluator.workbench import Workbench
+from phasewright.evaluator.measure.evaluator import Evaluator
+from phasewright.evaluator.metrics import SIZE
 from phasewright.graphs import Candidate, PhaseOrder
 from phasewright.polybench import Dataset, bundled_program, kernel_names
 
 
 def seconds_for(bench: Workbench, name: str) -> float:
-    with Evaluator(bench, bundled_program(name, Dataset.MINI), Objective.SIZE) as evaluator:
+    with Evaluator(bench, bundled_program(name, Dataset.MINI), [SIZE]) as evaluator:
         started = time.monotonic()
-        if not (outcome := evaluator.profile(Candidate(PhaseOrder()))).features:
+        if not (outcome := evaluator.profiler.profile(Candidate(PhaseOrder()))).features:
             raise SystemExit(f"{name}: {outcome.message}")
         return time.monotonic() - started
 

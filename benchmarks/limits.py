@@ -17,9 +17,10 @@ from tempfile import TemporaryDirectory
 import psutil
 from polybench_suite import resident
 
+from phasewright.evaluator.metrics import METRICS
 from phasewright.graphs import PhaseGraph
 from phasewright.studies import save_graph
-from phasewright.studies.thesis.columns import COLUMNS, METRICS
+from phasewright.studies.thesis.columns import COLUMNS
 
 COMMAND = Path(sys.executable).with_name("phasewright")
 PHASES = "sroa", "instcombine", "simplifycfg", "licm", "gvn", "loop-rotate", "indvars", "dse"

@@ -26,10 +26,10 @@ from typing import Any
 import psutil
 from peer.referee import TEN_KERNELS, Referee
 
-from phasewright.evaluator.llvm.recipe import Recipe
+from phasewright.evaluator.host.tools import Tools
+from phasewright.evaluator.llvm.commands import Commands
 from phasewright.evaluator.llvm.toolchain import find_toolchain
-from phasewright.evaluator.program import Program
-from phasewright.evaluator.tools import Tools
+from phasewright.evaluator.project.graph import BuildGraph
 from phasewright.graphs import Candidate, Level
 from phasewright.polybench import bundled_program
 from phasewright.studies import load
@@ -64,24 +64,25 @@ def tune(folder: Path, words: list[str]) -> dict[str, Any]:
     return study | {"wall": time.monotonic() - started, "peak": peak}
 
 
-def with_restrict(program: Program, folder: Path) -> Program:
+def with_restrict(graph: BuildGraph, folder: Path) -> BuildGraph:
     def declared(head: re.Match[str]) -> str:
         return re.sub(r"(?<=\w)\[", "[restrict ", head[0])
 
-    [source] = program.sources
+    [source] = graph.sources
     copy = folder / source.name
     copy.write_text(re.sub(r"void kernel_[^{]*", declared, source.read_text()))
-    return replace(program, sources=(copy,))
+    return graph.with_steps(lambda step: replace(step, source=copy))
 
 
 def refereed(result: dict[str, Any], settings: dict[str, Any], restrict: bool) -> float:
-    program = bundled_program(result["program"], settings["dataset"])
-    program = replace(program, cflags=(*program.cflags, *settings["cflags"]))
+    graph = bundled_program(result["program"], settings["dataset"]).graph.with_flags(
+        settings["cflags"]
+    )
     build = Level(result["level"]) if result["level"] else Candidate.from_json(result)
-    recipe = partial(Recipe, find_toolchain(), tools=Tools())
+    maker = partial(Commands, find_toolchain(), tools=Tools())
     with TemporaryDirectory() as folder:
-        levels = recipe(with_restrict(program, Path(folder))) if restrict else None
-        return Referee(recipe(program), Path(folder)).speedups({"": build}, levels)[""]
+        levels = maker(with_restrict(graph, Path(folder))) if restrict else None
+        return Referee(maker(graph), Path(folder)).speedups({"": build}, levels)[""]
 
 
 def kept(path: Path, work: Callable[[], Any]) -> Any:

@@ -23,21 +23,23 @@ import psutil
 from peer.referee import TEN_KERNELS
 from soak import stored_trials
 
-from phasewright.evaluator.building.builder import Builder
+from phasewright.evaluator.build.builder import Builder
+from phasewright.evaluator.build.workbench import Workbench, available_cores
 from phasewright.evaluator.llvm.toolchain import find_toolchain
-from phasewright.evaluator.program import Limits
-from phasewright.evaluator.workbench import Workbench, available_cores
+from phasewright.evaluator.project.regions import Assignment
+from phasewright.evaluator.settings.measurement import Limits
+from phasewright.evaluator.targets.local import LocalTarget
 from phasewright.graphs import Candidate
 from phasewright.polybench import bundled_program
 from phasewright.search.schedule import Schedule
 from phasewright.studies import tune
-from phasewright.studies.driving.loop import Search
+from phasewright.studies.execution.search import Search
 
 COMMAND = Path(sys.executable).with_name("phasewright")
+REST = "compiling, linking and storing"
 PARTS = {
     "search": (Search, "run"),
-    "compiling, linking and storing": (Workbench, "map"),
-    "running": (Workbench, "measure"),
+    "running": (LocalTarget, "submit"),
     "proposing": (Schedule, "ask"),
 }
 
@@ -69,10 +71,11 @@ def llvm_seconds(kernel: str, candidates: Sequence[Candidate]) -> float:
         return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
 
     with Workbench(find_toolchain()) as bench:
-        builder = Builder(bench, bundled_program(kernel), Limits())
-        bench.map(builder.compile, [Candidate(candidates[0].order[:n]) for n in range(8)])
+        builder = Builder(bench, bundled_program(kernel).graph, Limits())
+        warming = (Candidate(candidates[0].order[:n]) for n in range(8))
+        bench.map(builder.compile, map(Assignment.everywhere, warming))
         before = workers()
-        bench.map(builder.compile, candidates)
+        bench.map(builder.compile, map(Assignment.everywhere, candidates))
         return (workers() - before) / available_cores()
 
 
@@ -117,11 +120,12 @@ def main() -> None:
     rows, prefixes = [], []
     for kernel in TEN_KERNELS:
         seconds, candidates = profiled(kernel, settings)
+        seconds[REST] = seconds["search"] - seconds["running"] - seconds["proposing"]
         seconds["LLVM alone"] = llvm_seconds(kernel, candidates)
         rows.append({part: 1000 * spent / len(candidates) for part, spent in seconds.items()})
         prefixes.append(shared_prefixes(candidates))
     whole = fmean(row["search"] for row in rows)
-    for part in (*PARTS, "LLVM alone"):
+    for part in (*PARTS, REST, "LLVM alone"):
         mean = fmean(row[part] for row in rows)
         print(f"{part}: {mean:.1f} ms a trial, {mean / whole:.0%}")
     print(f"phases in a prefix that ran before: {fmean(prefixes):.0%}")

@@ -1,7 +1,7 @@
 """Errors with a message for the user. A candidate's failure is an outcome, not one of these."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 _LONGEST_WORD = 200  # comparing takes the square of the length
@@ -35,3 +35,8 @@ def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     plain = {each.lower(): each for each in known}
     nearest = get_close_matches(word[:_LONGEST_WORD].lower(), plain, n=1, cutoff=cutoff)
     return f" Did you mean '{plain[nearest[0]]}'?" if nearest else ""
+
+
+def choices(word: str, known: Collection[str]) -> str:
+    """As `suggestion`, or if none is near, a sentence that lists them all."""
+    return suggestion(word, known) or f" There are: {', '.join(known) or 'none'}."

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any, cast
-
-PRINTED_NAME = r"[a-z][a-z0-9_-]{0,39}"
+from typing import Any
 
 
 class Status(StrEnum):
@@ -24,62 +21,6 @@ class Status(StrEnum):
 
 
 SOUND = (Status.OK, Status.SKIPPED)
-
-
-class Objective(StrEnum):
-    """A metric to minimise. A name that is not here is one that a program prints, or 1/NAME."""
-
-    TIME = "time"
-    SIZE = "size"
-    COMPILE_TIME = "compile-time"
-    PEAK_MEMORY = "peak-memory"
-    CYCLES = "cycles"
-    INSTRUCTIONS = "instructions"
-    LOADS = "loads"
-    STORES = "stores"
-    BRANCHES = "branches"
-    BRANCH_MISSES = "branch-misses"
-    L1D_ACCESSES = "l1d-accesses"
-    L1D_MISSES = "l1d-misses"
-    L1I_MISSES = "l1i-misses"
-    L2_ACCESSES = "l2-accesses"
-    L2_MISSES = "l2-misses"
-    DTLB_MISSES = "dtlb-misses"
-    ITLB_MISSES = "itlb-misses"
-    INTERRUPTS = "interrupts"
-    TASK_CLOCK = "task-clock"
-    PAGE_FAULTS = "page-faults"
-
-    @classmethod
-    def _missing_(cls, value: object) -> Objective | None:
-        if not (isinstance(value, str) and re.fullmatch(f"(1/)?{PRINTED_NAME}", value)):
-            return None
-        made = str.__new__(cls, value)
-        made._name_ = made._value_ = value
-        return cast(Objective, cls._value2member_map_.setdefault(value, made))
-
-    @property
-    def printed(self) -> str | None:
-        """The name of the number that it comes from, unless it is built in."""
-        return None if self in METRICS else self.removeprefix("1/")
-
-
-_OTHERS = Objective.TIME, Objective.SIZE, Objective.COMPILE_TIME, Objective.PEAK_MEMORY
-COUNTERS = tuple(each for each in Objective if each not in _OTHERS)
-CLOCKED = Objective.TIME, Objective.COMPILE_TIME, Objective.TASK_CLOCK
-SIZES = ("size", "text", "executable_size")  # the metrics that are exact
-METRICS = ("time", *SIZES, "compile-time", "peak-memory", *map(str, COUNTERS))
-
-
-def sampled(objectives: Iterable[Objective]) -> Objective | None:
-    """The one that varies from run to run, and so takes samples."""
-    return next((each for each in objectives if each is not Objective.SIZE), None)
-
-
-def raced(metrics: Iterable[str]) -> list[Objective]:
-    """Those that are sampled by running the program."""
-    others = *SIZES, Objective.COMPILE_TIME
-    return [Objective(each) for each in dict.fromkeys(metrics) if each not in others]
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +53,9 @@ class Outcome:
     @property
     def new_binary(self) -> bool:
         return bool(self.code) and not self.duplicate
+
+    def with_metrics(self, more: Mapping[Any, float]) -> Outcome:
+        return replace(self, metrics={**self.metrics, **{str(k): v for k, v in more.items()}})
 
     def to_json(self) -> dict[str, Any]:
         parts = {program: part.to_json() for program, part in self.parts.items()}
@@ -155,6 +99,11 @@ class Failure(Exception):
 
     def __reduce__(self) -> tuple[type[Failure], tuple[Status, str]]:
         return Failure, (self.status, str(self))  # to travel from a Ray actor
+
+    @property
+    def explained(self) -> str:
+        """With its status, unless it only breaks a constraint."""
+        return str(self) if self.status is Status.SKIPPED else f"{self.status}: {self}"
 
     def outcome(self, code: str | None = None) -> Outcome:
         return Outcome(self.status, message=str(self), code=code)

@@ -70,3 +70,7 @@ class PhaseOrder(Sequence[Phase]):
 
     def __str__(self) -> str:
         return " ".join(self.to_json())
+
+
+# A pipeline is one argument of opt, and Linux allows an argument 128 KB.
+MOST_PHASES = 2000

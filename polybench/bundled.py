@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from ..evaluator.errors import InputError, suggestion
-from ..evaluator.program import Program
+from ..evaluator.project.graph import BuildGraph
+from ..evaluator.project.program import Program
 
 _HOME = Path(__file__).resolve().parent
 HARNESS = _HOME / "harness"
@@ -36,11 +37,8 @@ def bundled_program(name: str, dataset: Dataset = Dataset.SMALL) -> Program:
     row = kernel_table()[name]
     sizes = zip(row["parameters"].split(), row[dataset].split(), strict=True)
     kernel, setup = (_HOME / folder / f"{name}.c" for folder in ("kernels", "setups"))
-    return Program(
-        name,
-        sources=(kernel,),
-        # The maths library is a fifth of a link's time.
-        links_maths=any(b"<math.h>" in path.read_bytes() for path in (kernel, setup)),
-        harness=(setup, HARNESS / "bundled.c", HARNESS / "probe.c"),
-        cflags=(*(f"-D{parameter}={size}" for parameter, size in sizes), f"-I{HARNESS}"),
-    )
+    # The maths library is a fifth of a link's time.
+    maths = any(b"<math.h>" in path.read_bytes() for path in (kernel, setup))
+    harness = setup, HARNESS / "bundled.c", HARNESS / "probe.c"
+    cflags = *(f"-D{parameter}={size}" for parameter, size in sizes), f"-I{HARNESS}"
+    return Program(BuildGraph.of_sources(name, [kernel], harness, maths).with_flags(cflags))

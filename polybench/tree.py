@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from ..evaluator.errors import InputError
-from ..evaluator.program import Program
+from ..evaluator.project.graph import BuildGraph
+from ..evaluator.project.program import Program
 from .bundled import HARNESS, Dataset
 
 _LIST = Path("utilities", "benchmark_list")
@@ -36,10 +37,6 @@ def tree_kernels(root: Path) -> list[Path]:
 def tree_program(root: Path, source: Path, dataset: Dataset = Dataset.SMALL) -> Program:
     """One kernel file, with our harness in place of the tree's utilities/polybench.c."""
     includes = (f"-I{root / 'utilities'}", f"-I{source.parent}")
-    return Program(
-        source.stem,
-        sources=(source,),
-        harness=(HARNESS / "tree.c", HARNESS / "probe.c"),
-        cflags=(*includes, "-DPOLYBENCH_TIME", f"-D{dataset.upper()}_DATASET"),
-        ldflags=("-Wl,--wrap=main,--wrap=free",),
-    )
+    cflags = *includes, "-DPOLYBENCH_TIME", f"-D{dataset.upper()}_DATASET"
+    graph = BuildGraph.of_sources(source.stem, [source], [HARNESS / "tree.c", HARNESS / "probe.c"])
+    return Program(graph.with_flags(cflags, ["-Wl,--wrap=main,--wrap=free"]))

@@ -10,12 +10,12 @@ from pydantic import NonNegativeInt
 
 from ..graphs import Candidate, PhaseOrder, Root
 from ..operators import SearchSpace, cross_at_shared_phase, graph_walk, mutate
-from ..operators.grafting import detour, graft, rewind
+from ..operators.grafts import detour, graft, rewind
 from ..operators.knobs import turn_knobs
-from ..operators.narrowing import fit, fit_settings
+from ..operators.subspaces import fit, fit_settings
 from .evolution import LONG, PopulationSize
 from .learning import advice
-from .learning.borrowing import borrowed, guided
+from .learning.borrower import borrowed, guided
 from .proposer import Draw, Proposer, require_one_objective
 from .protocol import Feedback, Task
 
@@ -28,7 +28,7 @@ Way = Callable[[Candidate, Random], Candidate]
 """Makes a child of a parent."""
 
 
-class Member(NamedTuple):
+class Fellow(NamedTuple):
     value: float
     candidate: Candidate
     id: int
@@ -47,7 +47,7 @@ class Adaptive(Proposer):
     ) -> None:
         require_one_objective(task)
         super().__init__(task)
-        self.members: dict[object, Member] = {}
+        self.members: dict[object, Fellow] = {}
         self.founded_at = _FOUNDERS
         self._size, self._portfolio = population, portfolio
         self._model = task.model if task.model and task.model.has("winners") else None
@@ -69,7 +69,7 @@ class Adaptive(Proposer):
         members = self.members
         for item in feedback:
             if item.values:
-                new = Member(item.values[0], item.proposal.candidate, item.proposal.id)
+                new = Fellow(item.values[0], item.proposal.candidate, item.proposal.id)
                 twin = members.setdefault(code := item.code or new.id, new)
                 # The same code can have another value, as compile time is the order's own.
                 tied = new.value == twin.value and _may_replace(new.candidate, twin.candidate)

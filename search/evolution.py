@@ -12,7 +12,7 @@ from pydantic import Field, NonNegativeFloat
 from ..graphs import Candidate
 from ..operators import SearchSpace, cross_at_shared_phase, knobs, mutate, mutation
 from ..operators.mutation import MUTATIONS
-from ..operators.seeding import random_walk
+from ..operators.seeds import random_walk
 from .proposer import Draw, Proposer
 from .protocol import Feedback, Proposal, Task
 

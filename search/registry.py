@@ -12,10 +12,10 @@ from .adaptive import Adaptive
 from .anneal import Anneal, GraphAnneal
 from .blind import Listed, Standard, Uniform, Walk
 from .genetic import Genetic
-from .learning.next_best import Exhaustive, PredictDfs, PredictExhaustive
-from .learning.similar import Portfolio, Similar
+from .next_best import Exhaustive, PredictDfs, PredictExhaustive
 from .nsga2 import Nsga2
 from .protocol import Strategy, StrategyFactory, Task
+from .similar import Portfolio, Similar
 from .tpe import Tpe
 
 AUTO, LIST = "auto", "list"

@@ -12,19 +12,19 @@ from ..evaluator.errors import InputError, MachineError
 _LOOKED_AT = 2**16
 
 
-class Kind(NamedTuple):
+class FileKind(NamedTuple):
     """A kind of output. `recognises` goes by what a file holds, since a name proves nothing."""
 
     name: str
     recognises: Callable[[Path], bool]
 
     @classmethod
-    def starting(cls, name: str, pattern: str) -> "Kind":
+    def starting(cls, name: str, pattern: str) -> "FileKind":
         """The pattern sees the first and last 64 KB."""
         return cls(name, lambda path: bool(re.match(pattern.encode(), _ends(path), re.DOTALL)))
 
 
-def check_output(path: Path, kind: Kind) -> None:
+def check_output(path: Path, kind: FileKind) -> None:
     try:
         if (path.exists() and not path.is_file()) or not path.parent.is_dir():
             raise InputError(f"cannot write {path}: name a file in a folder that exists")
@@ -37,7 +37,7 @@ def check_output(path: Path, kind: Kind) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def write_whole(path: Path, kind: Kind, write: Callable[[Path], object]) -> None:
+def write_whole(path: Path, kind: FileKind, write: Callable[[Path], object]) -> None:
     """Have `write` make the file beside `path`, so that a failure leaves the old one."""
     check_output(path, kind)
     target = path.resolve()  # a link stays a link
@@ -51,7 +51,7 @@ def write_whole(path: Path, kind: Kind, write: Callable[[Path], object]) -> None
         raise MachineError(f"cannot write {path}: {error.strerror}") from None
 
 
-def write_text(path: Path, kind: Kind, text: str) -> None:
+def write_text(path: Path, kind: FileKind, text: str) -> None:
     write_whole(path, kind, lambda draft: draft.write_text(text, "utf-8", errors="replace"))
 
 

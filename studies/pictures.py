@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .outputs import Kind, write_whole
+from .outputs import FileKind, write_whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -15,7 +15,7 @@ METADATA: dict[str, dict[str, str | None]] = {
     ".svg": {"Creator": "Phasewright", "Date": None},
     ".pdf": {"Creator": "Phasewright", "CreationDate": None},
 }
-PICTURE = Kind.starting(
+PICTURE = FileKind.starting(
     "a picture that Phasewright drew",
     r".*(Software\0Phasewright|<dc:title>Phasewright<|/Creator \(Phasewright\))",
 )

@@ -1,3 +1,4 @@
+import gc
 import json
 import multiprocessing
 import os
@@ -5,7 +6,6 @@ import resource
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
@@ -14,11 +14,15 @@ import psutil
 import pytest
 from hypothesis import settings
 
-from phasewright.evaluator.boards.emulation import Emulation
+from phasewright.evaluator.build.workbench import Workbench
 from phasewright.evaluator.llvm.catalogue import load_catalogue
 from phasewright.evaluator.llvm.toolchain import find_toolchain
-from phasewright.evaluator.program import Program, Workload
-from phasewright.evaluator.workbench import Workbench
+from phasewright.evaluator.project.program import Workload
+from phasewright.evaluator.targets.boards.emulation import Emulation
+
+from forked import Forked
+from places import CASES
+from trying import program_of
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -26,7 +30,6 @@ settings.load_profile("repeatable")
 # Tuned programs inherit this, and one case needs the usual 8 MB to overflow.
 resource.setrlimit(resource.RLIMIT_STACK, (8 * 2**20, resource.getrlimit(resource.RLIMIT_STACK)[1]))
 
-CASES = Path(__file__).parent / "cases"
 COMMAND = Path(sys.executable).with_name("phasewright")
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(["pytest", "forked"])
@@ -36,6 +39,19 @@ os.environ["PYTHONPATH"] = os.pathsep.join(
 )
 os.environ["PYTHONPYCACHEPREFIX"] = str(Path(__file__).parent.parent / ".pytest_cache" / "pycache")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_itemcollected(item):
+    """Studies, boards and older LLVMs take seconds each, so `make quick` has only a few."""
+    dear = {"cli", "here", "storages", "lab", "on_target", "each_bench", "tree"}
+    if dear.intersection(item.fixturenames) and not item.get_closest_marker("quick"):
+        item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    """Or the collector keeps walking through all that the imports made."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
@@ -80,7 +96,7 @@ def catalogue(toolchain):
 @pytest.fixture(scope="session")
 def case():
     """A program from tests/cases."""
-    return lambda name, **more: Program(name, (CASES / f"{name}.c",), **more)
+    return lambda name, **more: program_of(name, (CASES / f"{name}.c",), **more)
 
 
 @pytest.fixture
@@ -93,7 +109,9 @@ def program(tmp_path):
         source = tmp_path / f"{name}.c"
         source.write_text(f"{includes}{top}\nint main(int argc, char **argv) {{ {body} }}\n")
         running = {key: more.pop(key) for key in list(more) if key in Workload.__slots__}
-        return Program(name, (source,), folder=tmp_path, workloads=(Workload(**running),), **more)
+        return program_of(
+            name, (source,), folder=tmp_path, workloads=(Workload(**running),), **more
+        )
 
     return write
 
@@ -101,10 +119,11 @@ def program(tmp_path):
 @pytest.fixture(scope="session")
 def eventually():
     def wait(condition, seconds=120):
-        deadline = time.monotonic() + seconds
+        deadline = (asked := time.monotonic()) + seconds
         while not (value := condition()):
             assert time.monotonic() < deadline, "it never happened"
-            time.sleep(0.02)
+            time.sleep(max(0.02, 3 * (time.monotonic() - asked)))  # or asking takes a whole core
+            asked = time.monotonic()
         return value
 
     return wait
@@ -128,6 +147,9 @@ class Lab(Emulation):
             *psutil.Process(board.process.pid).children(recursive=True),
             *self.processes(name),
         ]
+        # All stop first. A runner that saw its connection close would begin to clean up, and could
+        # die with the governor's file empty, which a real sysfs never is.
+        self.signal(everything, signal.SIGSTOP)
         board.process.kill()
         board.process.wait()
         self.signal(everything, signal.SIGKILL)
@@ -155,10 +177,11 @@ class Cli:
         self.folder = folder
         self.scratch = scratch
         self.wrapper = []
+        self.started = []
         self.env = os.environ | {"TMPDIR": str(scratch)}
 
     def start(self, *words, stdin=subprocess.DEVNULL, **env):
-        return subprocess.Popen(
+        process = subprocess.Popen(
             [*self.wrapper, COMMAND, *map(str, words)],
             cwd=self.folder,
             env=self.env | env,
@@ -168,28 +191,21 @@ class Cli:
             text=True,
             process_group=0,
         )
+        self.started.append(process)
+        return process
 
     def __call__(self, *words, status=0, **env):
-        if self.wrapper or self.env["PYTHONPATH"] != os.environ["PYTHONPATH"]:
-            process = self.start(*words, **env)
-            stdout, stderr, code = *process.communicate(), process.returncode
-        else:
-            stdout, stderr, code = self._forked(list(map(str, words)), self.env | env)
+        anew = self.wrapper or self.env["PYTHONPATH"] != os.environ["PYTHONPATH"]
+        process = (self.start if anew else self.fork)(*words, **env)
+        stdout, stderr, code = *process.communicate(), process.returncode
         assert code == status, stdout + stderr
         assert "Traceback" not in stderr
         assert self.leftovers() == []
         return subprocess.CompletedProcess(words, status, stdout, stderr)
 
-    def _forked(self, words, environment):
-        from forked import command
-
-        with tempfile.NamedTemporaryFile("r") as out, tempfile.NamedTemporaryFile("r") as err:
-            process = FORKS.Process(
-                target=command, args=(words, self.folder, environment, (out.name, err.name))
-            )
-            process.start()
-            process.join()
-            return out.read(), err.read(), process.exitcode
+    def fork(self, *words, **env):
+        """As `start`, without the seconds that a new Python takes."""
+        return Forked(FORKS, list(map(str, words)), self.folder, self.env | env)
 
     def json(self, *words, **more):
         return json.loads(self(*words, "--json", **more).stdout)
@@ -212,4 +228,7 @@ class Cli:
 def cli(tmp_path, tmp_path_factory, toolchain):
     scratch = tmp_path_factory.mktemp("cli") / "scratch"
     scratch.mkdir()
-    return Cli(tmp_path, scratch)
+    yield (cli := Cli(tmp_path, scratch))
+    for process in cli.started:  # or a test that failed would leave an endless study running
+        process.kill()
+        process.wait()

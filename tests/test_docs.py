@@ -1,14 +1,14 @@
 import re
 import shlex
 import shutil
-from pathlib import Path
 
 import pytest
 import typer
 
 from phasewright.studies.cli.app import app
 
-ROOT = Path(__file__).parent.parent
+from places import ROOT
+
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -50,5 +50,7 @@ def test_getting_started_runs_as_written(cli):
     for words in commands_in(ROOT / "docs" / "getting-started.md"):
         if words[:2] != ["cache", "clear"]:  # other tests are using it
             budget = {"tune": "--trials=8", "resume": "--trials=12", "compare": "--trials=2"}
-            cli(*words, *filter(None, [budget.get(words[0])]))
+            # Only the first shows what each phase is worth, which takes longer than these searches.
+            brief = ["--no-explain"] * (words[0] in ("tune", "compare") and "bicg" not in words)
+            cli(*words, *filter(None, [budget.get(words[0])]), *brief)
     assert {"life", "build.sh", "report.html"} <= {path.name for path in cli.folder.iterdir()}

@@ -9,24 +9,25 @@ from random import Random
 from urllib.parse import quote
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
-from phasewright.evaluator.constraints import Constraint
 from phasewright.evaluator.errors import InputError
-from phasewright.evaluator.llvm.parse import parse_candidate
+from phasewright.evaluator.llvm.parser import parse_candidate
+from phasewright.evaluator.measure.printed import find_number, read_printed
 from phasewright.evaluator.outcome import Failure
-from phasewright.evaluator.running.printed import find_number, read_printed
+from phasewright.evaluator.project.compile_commands import read_compile_commands
+from phasewright.evaluator.project.graph import Compile
+from phasewright.evaluator.settings import spelling
+from phasewright.evaluator.settings.constraints import Constraint
+from phasewright.evaluator.settings.patterns import check_patterns
+from phasewright.evaluator.settings.urls import Url, masked
 from phasewright.graphs import Level
 from phasewright.graphs.formats import FORMATS
-from phasewright.studies.inputs import spelling
+from phasewright.studies.inputs.ghopper_config import read_config
 from phasewright.studies.inputs.order_files import read_candidates
-from phasewright.studies.inputs.urls import Url, masked
-from phasewright.studies.projects.compile_commands import read_compile_commands
-from phasewright.studies.thesis.columns import COLUMNS, METRICS
-from phasewright.studies.thesis.config import read_config
-from phasewright.studies.thesis.csv_reading import read_rows
-from phasewright.studies.thesis.ranges import read_range
+from phasewright.studies.inputs.ranges import read_range
+from phasewright.studies.thesis.columns import COLUMNS, THEIR_METRICS
+from phasewright.studies.thesis.csv_reader import read_rows
 
 with_files = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 PHASES = "sroa", "licm", "gvn", "inline", "globalopt", "loop-rotate", "indvars", "loop-unroll"
@@ -113,7 +114,7 @@ def test_results_are_the_same_after_a_spreadsheet(
     writer.writerows([["Results", "", ""], []] * titled + [map(case, COLUMNS)])
     for each in cycles:
         head = ["today", "LLVM 12", "arm", "mini", "s", "[2,4]", "2", "s0", "N/A", 4, 2, program]
-        counts = [number.format(each), *["None"] * (len(METRICS) - 1)]
+        counts = [number.format(each), *["None"] * (len(THEIR_METRICS) - 1)]
         writer.writerow([*head, "-gvn", "-gvn", case("False"), "", *counts])
     (tmp_path / "r.csv").write_bytes(text.getvalue().encode(encoding))
     rows = read_rows(str(tmp_path / "r.csv"))
@@ -137,7 +138,9 @@ def test_compile_commands_keep_their_definitions(tmp_path, values, as_list, enco
     (path := tmp_path / "c.json").write_bytes(
         json.dumps([{"file": "a.c"} | command]).encode(encoding)
     )
-    assert read_compile_commands(path) == {tmp_path / "a.c": ("cc", tuple(flags), None)}
+    assert read_compile_commands(path) == {
+        tmp_path / "a.c": Compile(tmp_path / "a.c", tuple(flags), compiler="cc")
+    }
 
 
 @with_files
@@ -181,7 +184,7 @@ def test_a_constraint_has_its_factor_and_level(factor, level, gap, case):
         spelling.shell_words,
         spelling.pairs,
         spelling.llvm_options,
-        spelling.pattern,
+        lambda text: check_patterns([text]),
         Constraint.parse,
         lambda text: read_range(text, Random(0)),
     ],

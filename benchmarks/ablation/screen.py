@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist, squareform
 
-from phasewright.evaluator.building.builder import Builder
-from phasewright.evaluator.building.code import Code
-from phasewright.evaluator.evaluator import Evaluator
+from phasewright.evaluator.build.builder import Builder
+from phasewright.evaluator.build.code import Code
 from phasewright.evaluator.llvm.elf import EXECUTABLE, Elf
-from phasewright.evaluator.outcome import Failure, Objective, Status
-from phasewright.studies.driving.loop import Search
+from phasewright.evaluator.measure.gauge import Gauge
+from phasewright.evaluator.metrics import TIME
+from phasewright.evaluator.outcome import Failure, Status
+from phasewright.studies.execution.search import Search
 
 _BUCKETS = 509
 _FIRST, _REMEMBERED, _RECENT = 16, 96, 48  # with more, BLAS starts threads, which disturb timings
@@ -77,7 +78,7 @@ def _features(code: Code) -> NDArray[np.float64]:
 @contextmanager
 def screening() -> Iterator[None]:
     """Meanwhile a search runs only the new code that a screen lets through."""
-    run, compile, measure = Search.run, Builder.compile, Evaluator._measure
+    run, compile, measure = Search.run, Builder.compile, Gauge.measure
 
     def screened(search: Search, *arguments: Any) -> Any:
         screen, seen = Screen(), search._suite.evaluators[search._suite.name]._seen
@@ -87,16 +88,16 @@ def screening() -> Iterator[None]:
                 screen.check(code)
             return code
 
-        def learned(evaluator: Evaluator, sampler: Any, binaries: Any) -> Any:
-            outcomes = measure(evaluator, sampler, binaries)
+        def learned(gauge: Gauge, sampler: Any, binaries: Any) -> Any:
+            outcomes = measure(gauge, sampler, binaries)
             for binary, outcome in zip(binaries, outcomes, strict=True):
                 if outcome.ok:
-                    screen.learn(binary.code, outcome.metrics[Objective.TIME])
+                    screen.learn(binary.code, outcome.metrics[TIME])
             return outcomes
 
         with (
             patch.object(Builder, "compile", checked),
-            patch.object(Evaluator, "_measure", learned),
+            patch.object(Gauge, "measure", learned),
         ):
             return run(search, *arguments)
 

@@ -8,7 +8,8 @@ from itertools import count, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from phasewright.evaluator.program import Program, Workload
+from phasewright.evaluator.project.graph import BuildGraph
+from phasewright.evaluator.project.program import Program, Workload
 from phasewright.polybench import bundled_program, kernel_table
 from phasewright.polybench.bundled import Dataset
 
@@ -89,7 +90,9 @@ def _checked(
         inputs = list(printed[-1])
     inputs = [word for word in inputs if printed[0][word] == printed[1][word]]
     if len(inputs) >= _FEWEST_INPUTS:
-        program = Program(source.stem, (source,), cflags=flags, folder=source.parent)
+        program = Program(
+            BuildGraph.of_sources(source.stem, [source]).with_flags(flags)
+        ).with_graph(folder=source.parent)
         others = tuple(Workload(word, (word,)) for word in inputs[1:])
         settings: dict[str, object] = {"args": inputs[0], "cflags": " ".join(flags)}
         yield Subject(kind, str(source), settings, replace(program, workloads=others))

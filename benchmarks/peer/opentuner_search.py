@@ -25,9 +25,9 @@ from opentuner.measurement.inputmanager import FixedInputManager
 from opentuner.search.manipulator import ConfigurationManipulator, EnumParameter
 from opentuner.tuningrunmain import TuningRunMain
 
-from phasewright.evaluator.llvm.listing import Entry, Unit
-from phasewright.evaluator.llvm.objects import summarise
-from phasewright.evaluator.llvm.render import Renderer
+from phasewright.evaluator.llvm.objects import summarise_object
+from phasewright.evaluator.llvm.passes import Pass, Unit
+from phasewright.evaluator.llvm.renderer import Renderer
 from phasewright.graphs import PhaseOrder
 
 SLOTS = [f"slot{number:03}" for number in range(120)]
@@ -44,7 +44,7 @@ class Tuner(opentuner.MeasurementInterface):
         super().__init__(arguments, input_manager=FixedInputManager())
         self.parallel_compile = True
         self._problem, self._log, self._started = problem, log, time.monotonic()
-        entries = {n: Entry(Unit(u), tuple(p)) for n, (u, p) in problem["entries"].items()}
+        entries = {n: Pass(Unit(u), tuple(p)) for n, (u, p) in problem["entries"].items()}
         # The same nesting as ours, without which the seed would not be -O3.
         self._renderer = Renderer(entries, {(a, b): c for a, b, c in problem["loop_pairs"]})
 
@@ -73,7 +73,9 @@ class Tuner(opentuner.MeasurementInterface):
         row = {
             "phases": phases_of(desired_result.configuration.data),
             "seconds": seconds,
-            "code": summarise(Path(f"{id}.o").read_bytes()).identity if compile_result else None,
+            "code": summarise_object(Path(f"{id}.o").read_bytes()).identity
+            if compile_result
+            else None,
             "elapsed": time.monotonic() - self._started,
         }
         assert self._log

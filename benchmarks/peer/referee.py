@@ -12,7 +12,7 @@ from pathlib import Path
 from random import Random
 from statistics import geometric_mean, median
 
-from phasewright.evaluator.llvm.recipe import Recipe
+from phasewright.evaluator.llvm.commands import Commands
 from phasewright.graphs import OPTIMISING_LEVELS, Candidate, Level
 
 TEN_KERNELS = (
@@ -30,33 +30,31 @@ def run_all(commands: Sequence[Sequence[str | Path]], folder: Path) -> None:
 class Referee:
     """`output` is what the kernel's -O2 build prints."""
 
-    def __init__(self, recipe: Recipe, folder: Path) -> None:
-        self.recipe, self._folder = recipe, folder
-        self.harness = recipe.harness(folder)
+    def __init__(self, maker: Commands, folder: Path) -> None:
+        self.commands, self._folder = maker, folder
+        self.harness = maker.harness(folder)
         run_all(list(self.harness.values()), folder)
         self._paddings = [folder / f"padding-{number}.o" for number in range(LAYOUTS)]
         for number, path in enumerate(self._paddings):
             text = f'asm(".text\\n.balign 128\\n.zero {16 + number * (512 + 16)}");'
             path.with_suffix(".c").write_text(text)
-            run_all([recipe.helper(path.with_suffix(".c"), path)], folder)
+            run_all([maker.helper(path.with_suffix(".c"), path)], folder)
         self._linked: dict[bytes, list[Path]] = {}
         self.output, self.seconds = _run(self.executables(Level.O2)[0], 5, 0)
 
-    def executables(self, build: Candidate | Level, recipe: Recipe | None = None) -> list[Path]:
-        recipe = recipe or self.recipe
-        [(commands, made)] = recipe.objects(build, self._folder)
+    def executables(self, build: Candidate | Level, maker: Commands | None = None) -> list[Path]:
+        maker = maker or self.commands
+        commands, made = maker.object(*maker.graph.modules, build, self._folder)
         run_all(commands, self._folder)
         if (data := made.read_bytes()) not in self._linked:
             paths = [self._folder / f"build-{len(self._linked)}-{n}" for n in range(LAYOUTS)]
             pairs = zip(self._paddings, paths, strict=True)
-            run_all(
-                [recipe.link([pad, made, *self.harness], to) for pad, to in pairs], self._folder
-            )
+            run_all([maker.link([pad, made, *self.harness], to) for pad, to in pairs], self._folder)
             self._linked[data] = paths
         return self._linked[data]
 
     def speedups(
-        self, builds: Mapping[str, Candidate | Level], levels: Recipe | None = None
+        self, builds: Mapping[str, Candidate | Level], levels: Commands | None = None
     ) -> dict[str, float]:
         """Over the best standard level, built by `levels`. A wrong build has none above 0."""
         standard = [self.executables(level, levels) for level in OPTIMISING_LEVELS]

@@ -5,13 +5,13 @@ from functools import cache, cached_property
 
 from ...graphs import Candidate, Level, Phase, PhaseGraph, PhaseOrder
 from ..errors import InputError, MachineError
+from ..host.tools import Tools
 from ..outcome import Failure
-from ..tools import Tools
 from .curated import BOOKKEEPING, EXTRAS, VARIANTS, Extra
 from .knobs import KNOBS
 from .levels import standard_levels
-from .listing import read_listing
-from .render import Renderer
+from .passes import read_listing
+from .renderer import Renderer
 from .risks import risks_on
 from .toolchain import Toolchain
 

@@ -1,39 +1,39 @@
 """Optimise and emit: in a libLLVM worker where that is faithful, else through opt and llc."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from ...graphs import Candidate
-from ..tools import Caps, Tools
+from ..host.tools import Caps, Tools
+from ..project.graph import Module
+from .commands import Commands
 from .knobs import ONLY_FOR_PHASES, is_known
-from .recipe import Recipe
 from .workers import Unsupported, Workers
 
 
 class Compiler:
-    """For one unit. Both steps raise `Failure`, and give what the recipe's commands give."""
+    """For one module. Both steps raise `Failure`, and give what the commands give."""
 
-    def __init__(self, recipe: Recipe, unit: Path, tools: Tools, workers: Workers) -> None:
-        self._recipe, self._unit = recipe, unit
+    def __init__(self, commands: Commands, module: Module, tools: Tools, workers: Workers) -> None:
+        self._commands, self._module = commands, module
         self._tools = tools
         self._workers = workers
-        self._backend = backend = recipe.backends[unit]
+        self._backend = backend = commands.backends[module]
         self._machine = [backend.cpu, backend.features, backend.relocation]
 
     def optimise(self, candidate: Candidate, bitcode: bytes, caps: Caps) -> bytes:
         if _fits(candidate, self._backend.opt_flags):
-            pipeline = self._recipe.pipeline(self._unit, candidate)
+            pipeline = self._commands.pipeline(self._module, candidate)
             with suppress(Unsupported):
                 return self._call("optimise", candidate, caps, bitcode, pipeline)
-        command = self._recipe.optimise(self._unit, candidate, "-", "-")
+        command = self._commands.optimise(self._module, candidate, "-", "-")
         return self._tools.run(command, caps, bitcode).stdout
 
     def emit(self, candidate: Candidate, bitcode: bytes, caps: Caps) -> bytes:
-        candidate = self._recipe.for_emitting(self._unit, candidate)
+        candidate = self._commands.for_emitting(self._module, candidate)
         if _fits(candidate, self._backend.llc_flags):
             with suppress(Unsupported):
                 return self._call("emit", candidate, caps, bitcode, candidate.codegen)
-        command = self._recipe.emit(self._unit, candidate, "-", "-")
+        command = self._commands.emit(self._module, candidate, "-", "-")
         return self._tools.run(command, caps, bitcode).stdout
 
     def _call(

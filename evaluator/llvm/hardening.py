@@ -4,11 +4,11 @@ It is told from the flags and the IR. docs/programs.md says how each kind is kep
 """
 
 import re
-from collections.abc import Iterable
 from enum import StrEnum
 
 from ...graphs import Level
 from ..errors import InputError
+from ..project.graph import FORTIFY
 
 # Moves instructions out of their function, landing pads and all, and returns with a bare `ret`.
 OUTLINER = "enable-machine-outliner"
@@ -75,7 +75,6 @@ def in_place_of(flag: str) -> tuple[str, ...]:
 # ---- What a compiler turns on by itself ----
 
 ASK_FOR_DEFAULTS = "-O2", "-v", "-dM", "-E", "-xc", "/dev/null"
-FORTIFY = "_FORTIFY_SOURCE"
 # What its answer has, and the flag that asks for the same. Of two that clash, the last wins.
 _DEFAULTS = {
     **{f"#define {FORTIFY} {level}": f"-D{FORTIFY}={level}" for level in (1, 2, 3)},
@@ -105,9 +104,3 @@ def known_defaults(triple: str, major: int) -> dict[str, str]:
 
 def defaults_in(answer: str, triple: str, major: int) -> tuple[str, ...]:
     return tuple(flag for sign, flag in known_defaults(triple, major).items() if sign in answer)
-
-
-def still_wanted(defaults: Iterable[str], flags: Iterable[str]) -> tuple[str, ...]:
-    """Later flags beat the others, but a macro may not be defined twice."""
-    chosen = any(FORTIFY in flag for flag in flags)
-    return tuple(flag for flag in defaults if not (chosen and FORTIFY in flag))

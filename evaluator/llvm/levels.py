@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
 
 from ...graphs import OPTIMISING_LEVELS, Candidate, Level, Phase, PhaseOrder
-from .render import UNVERIFIED
+from .renderer import UNVERIFIED
 from .syntax import Node, read_tree
 
 PrintPipeline = Callable[[str], str]

@@ -23,7 +23,7 @@ class ObjectSummary:
     needs: frozenset[str]
 
 
-def summarise(data: bytes) -> ObjectSummary:
+def summarise_object(data: bytes) -> ObjectSummary:
     elf = Elf(data)
     exported = [symbol for symbol in elf.symbols if symbol.binding != LOCAL]
     backed = [section for section in elf.allocated.values() if section.in_file]

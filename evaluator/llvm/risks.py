@@ -7,6 +7,7 @@ evidence for each, and a test holds its table to this one.
 from dataclasses import dataclass
 
 from ...graphs import Candidate
+from ..project.regions import Assignment
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,3 +55,15 @@ def risks_in(candidate: Candidate, major: int) -> list[Risk]:
     """Those that the candidate runs when LLVM `major` builds it."""
     used = {*candidate.order.names, *candidate.options}
     return [risk for risk in risks_on(major) if risk.name in used]
+
+
+def objection_to(winner: Assignment, llvm: str) -> str | None:
+    """Why it should not be shipped, when that version of LLVM builds it."""
+    major = int(llvm.partition(".")[0])
+    if not (risks := {risk for each in winner.orders.values() for risk in risks_in(each, major)}):
+        return None
+    reasons = "; ".join(sorted(f"{risk.name} {risk.reason}" for risk in risks))
+    return (
+        f"this winner may be wrong on inputs that it was not checked on: {reasons}. "
+        "Tune it again, or take it as it is with --risky."
+    )

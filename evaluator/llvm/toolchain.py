@@ -7,15 +7,16 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from ..cache import cache_folder, lock_file
 from ..errors import InputError, MachineError
+from ..files import user_path
+from ..host.cache import cache_folder, lock_file
+from ..host.tools import Caps, Tools
 from ..outcome import Failure
-from ..program import user_path
-from ..tools import Caps, Tools
-from .install import install, installed_bindir, keep_installed
+from .installer import install, installed_bindir, keep_installed
 
 SUPPORTED = range(14, 23)
 DEFAULT_VERSION = 22
@@ -182,6 +183,12 @@ def _same_file(a: Path, b: Path) -> bool:
 
 
 def _banner(tool: Path) -> str:
+    status = tool.stat()
+    return _banner_of(tool, status.st_ino, status.st_ctime_ns)
+
+
+@cache  # a sweep plans thousands of studies
+def _banner_of(tool: Path, *_: int) -> str:
     try:
         return Tools().run([tool, "--version"], Caps(10)).stdout.decode(errors="replace")
     except (Failure, MachineError) as error:

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import MachineError
+from ..files import MEGABYTE
+from ..host.tools import Caps, Tools, contents, failure, lower_limit, memory_file
 from ..outcome import Failure, Status
-from ..program import MEGABYTE
-from ..tools import Caps, Tools, contents, failure, lower_limit, memory_file
 from . import worker
 
 # LLVM leaks a little, and a huge module leaves the heap huge.

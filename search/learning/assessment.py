@@ -45,7 +45,7 @@ class Score:
 
 
 @dataclass(frozen=True, slots=True)
-class Best:
+class BestOrder:
     """Of one program's whole space. `repeats` is its speedup over the best order without any."""
 
     program: str
@@ -59,7 +59,7 @@ class Best:
 @dataclass(frozen=True, slots=True)
 class Assessment:
     scores: Sequence[Score]
-    bests: Sequence[Best]
+    bests: Sequence[BestOrder]
 
 
 def assess(model: Model, whole_family: bool, programs: Sequence[str] = ()) -> Assessment:
@@ -139,11 +139,11 @@ def _score(
     )
 
 
-def _best(program: str, tree: Tree) -> Best:
+def _best(program: str, tree: Tree) -> BestOrder:
     gains = _over_empty(tree)
     best, plain = (max(own, key=gains.__getitem__) for own in (gains, _without_repeats(gains)))
     over_level = gains[best] * (tree.speedups[""] or 1)
-    return Best(program, best, plain, gains[best], over_level, gains[best] / gains[plain])
+    return BestOrder(program, best, plain, gains[best], over_level, gains[best] / gains[plain])
 
 
 def _over_empty(tree: Tree) -> dict[str, float]:

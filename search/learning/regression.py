@@ -16,7 +16,7 @@ _COMPONENTS, _RIDGE, _COLLINEAR = 10, 1e-8, 1.5
 _FAILED = 0.5  # the speedup that a failure counts as
 
 
-class Line(NamedTuple):
+class Fit(NamedTuple):
     """Attributes that were not selected have the coefficient 0."""
 
     coefficients: np.ndarray
@@ -49,7 +49,7 @@ class Linear:
         return np.array([reduced @ line.coefficients + line.intercept for line in self.lines]).T
 
 
-def m5_regression(attributes: np.ndarray, target: np.ndarray) -> Line:
+def m5_regression(attributes: np.ndarray, target: np.ndarray) -> Fit:
     """Least squares on the attributes that Akaike's criterion keeps, dropped weakest first."""
     rows, spread, scale = len(target), attributes.std(axis=0), target.std() or 1
     usable = spread > 1e-9
@@ -75,7 +75,7 @@ def m5_regression(attributes: np.ndarray, target: np.ndarray) -> Line:
         kept, best, criterion = fewer, smaller, own
     coefficients = np.zeros(len(spread))
     coefficients[kept] = best[0] * scale / spread[kept]
-    return Line(coefficients, float(target.mean() - attributes.mean(axis=0) @ coefficients))
+    return Fit(coefficients, float(target.mean() - attributes.mean(axis=0) @ coefficients))
 
 
 def _forest(model: Model) -> Predict:

@@ -7,39 +7,40 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
-from ..inputs.settings import Placing
-from ..planning.naming import numbered
+from ...evaluator.settings.measurement import Placement
+from ..records.codec import encode
+from ..records.names import numbered
 from .facts import facts_of
-from .runs import Run, Stored
+from .searches import StoredSearch, StoredStudy
 
 _REPEATING = re.compile(r",(seed|programs)=[^,]*")
-_INCIDENTAL = ("seed", "programs", "folder", "llvm", "strategy_settings", *Placing.model_fields)
+_INCIDENTAL = ("seed", "programs", "folder", "llvm", "strategy_settings", *Placement.declared())
 
 
 @dataclass(frozen=True, eq=False)
 class Contender:
     name: str
-    studies: Sequence[Stored]
+    studies: Sequence[StoredStudy]
 
     @cached_property
-    def runs(self) -> dict[str, list[Run]]:
+    def runs(self) -> dict[str, list[StoredSearch]]:
         """For each program, its repeats."""
-        found: dict[str, list[Run]] = {}
+        found: dict[str, list[StoredSearch]] = {}
         for run in (run for study in self.studies for run in study.runs):
             found.setdefault(run.program, []).append(run)
         return found
 
     @cached_property
-    def finished(self) -> dict[str, list[Run]]:
+    def finished(self) -> dict[str, list[StoredSearch]]:
         """The same, of those with a result for their study's budget."""
         late = {run for s in self.studies for run in s.runs if run.program in s.unfinished}
         found = {name: [run for run in runs if run not in late] for name, runs in self.runs.items()}
         return {name: runs for name, runs in found.items() if runs}
 
 
-def contenders_of(named: Sequence[Sequence[Stored]], names: Sequence[str]) -> list[Contender]:
+def contenders_of(named: Sequence[Sequence[StoredStudy]], names: Sequence[str]) -> list[Contender]:
     """`named` has the studies that each of `names` stands for."""
-    groups: dict[str, list[Stored]] = {}
+    groups: dict[str, list[StoredStudy]] = {}
     for study in dict.fromkeys(study for studies in named for study in studies):
         groups.setdefault(_identity(study), []).append(study)
     members = list(groups.values())
@@ -53,13 +54,13 @@ def contenders_of(named: Sequence[Sequence[Stored]], names: Sequence[str]) -> li
     return list(found.values())
 
 
-def _identity(study: Stored) -> str:
+def _identity(study: StoredStudy) -> str:
     header = study.first.header
-    if _REPEATING.search(study.name) or study.first.imported:
+    if _REPEATING.search(study.name) or study.first.header.imported:
         return _REPEATING.sub("", study.name)
-    settings = {k: v for k, v in header["settings"].items() if k not in _INCIDENTAL}
+    settings = {k: v for k, v in header.settings.to_json().items() if k not in _INCIDENTAL}
     facts = [fact.text for fact in facts_of(study.first).values()]
-    return json.dumps([settings | {"strategy": header["strategy"]}, facts], sort_keys=True)
+    return json.dumps([settings | {"strategy": encode(header.strategy)}, facts], sort_keys=True)
 
 
 def _shortened(names: Sequence[str]) -> list[str]:

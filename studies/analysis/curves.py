@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..inputs.settings import Budget
-from .runs import Run
+from ...evaluator.metrics import Metric
+from ..records.settings import Budget
+from .searches import StoredSearch
 
 _POINTS = 120
 
@@ -23,7 +24,7 @@ class Axis(StrEnum):
             return cls.TRIALS
         return cls.BINARIES if budget.binaries else cls.SECONDS
 
-    def spent(self, run: Run) -> np.ndarray:
+    def spent(self, run: StoredSearch) -> np.ndarray:
         """At the end of each trial."""
         trials = run.trials
         if self is Axis.SECONDS:
@@ -41,7 +42,7 @@ class Band(NamedTuple):
     high: np.ndarray
 
 
-def progress(run: Run, metric: str) -> np.ndarray:
+def progress(run: StoredSearch, metric: Metric) -> np.ndarray:
     """The best speedup so far after each trial.
 
     The search's own samples are lucky, so they are capped at the run's result, and the last leader
@@ -53,18 +54,20 @@ def progress(run: Run, metric: str) -> np.ndarray:
     return np.where(seen >= seen.max(initial=1.0), final, np.minimum(seen, final))
 
 
-def trials_to_reach(run: Run, metric: str, target: float) -> int | None:
+def trials_to_reach(run: StoredSearch, metric: Metric, target: float) -> int | None:
     reached = np.flatnonzero(progress(run, metric) >= target)
     return int(reached[0]) + 1 if len(reached) else None
 
 
-def grid_for(runs: Sequence[Run], axis: Axis) -> np.ndarray:
+def grid_for(runs: Sequence[StoredSearch], axis: Axis) -> np.ndarray:
     end = max(axis.spent(run).max(initial=0) for run in runs) or 1
     points = np.linspace(0, end, _POINTS)
     return points if axis is Axis.SECONDS else np.unique(points.round())
 
 
-def band(programs: Sequence[Sequence[Run]], metric: str, axis: Axis, grid: np.ndarray) -> Band:
+def band(
+    programs: Sequence[Sequence[StoredSearch]], metric: Metric, axis: Axis, grid: np.ndarray
+) -> Band:
     """The geometric mean over each program's repeats, and then over the programs.
 
     The band runs from the lowest repeat to the highest. With a single repeat, it holds the middle
@@ -81,6 +84,6 @@ def band(programs: Sequence[Sequence[Run]], metric: str, axis: Axis, grid: np.nd
     return Band(*np.exp([means.mean(axis=0), low, high]))
 
 
-def _sampled(run: Run, metric: str, axis: Axis, grid: np.ndarray) -> np.ndarray:
+def _sampled(run: StoredSearch, metric: Metric, axis: Axis, grid: np.ndarray) -> np.ndarray:
     curve = np.concatenate([[1.0], progress(run, metric)])
     return curve[np.searchsorted(axis.spent(run), grid, side="right")]

@@ -1,19 +1,19 @@
 """What a study's figures depend on, in words; and what of it differs between studies."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from ...evaluator.outcome import sampled
-from ..inputs.settings import Budget, Inputs, Settings
-from ..planning.benches import kind_of
+from ...evaluator.settings.measurement import Method
+from ..records.codec import encode
+from ..records.settings import Budget, Inputs
 from ..storage import Entry
-from ..storage.records import SPACE
-from .runs import Stored
+from .searches import StoredStudy
 
 # Studies that differ in these measure different things.
 _DECISIVE = ("target", "toolchain", "objective")
-_METHOD = ("samples", "flush", "core", "fifo", "governor")
+_METHOD = [key for key in Method.declared() if key not in ("counters", "full_links")]
 _NO_OUTPUT = sha256(sha256(b"").hexdigest().encode()).hexdigest()  # a hash of each workload's
 _MOST_NAMED = 6
 
@@ -28,13 +28,13 @@ class Fact(NamedTuple):
 def facts_of(entry: Entry) -> dict[str, Fact]:
     header, settings = entry.header, entry.settings
     objective = {"objective": Fact(", ".join([*settings.objectives, *settings.constraint]))}
-    if labels := entry.imported:
+    if labels := entry.header.imported:
         return objective | {key: Fact(labels[key] or "unknown") for key in labels if key != "rows"}
     inputs = {key: getattr(settings, key) for key in ("dataset", "cflags", "ldflags", "args")}
     inputs |= {"run": settings.run, "scope": settings.scope}
     return {
-        "target": Fact(target_of(header, settings)),
-        "toolchain": Fact(f"LLVM {header['llvm']['version']}"),
+        "target": Fact(header.target),
+        "toolchain": Fact(f"LLVM {header.llvm.version}"),
         **objective,
         "budget": Fact(budget_text(settings.budget)),
         "inputs": Fact(spelt(inputs)),
@@ -43,28 +43,25 @@ def facts_of(entry: Entry) -> dict[str, Fact]:
     }
 
 
-def target_of(header: Mapping[str, Any], settings: Settings) -> str:
-    machine = header["machine"]
-    local = f"{machine['cpu']}, " * bool(sampled(settings.objectives)) + machine["architecture"]
-    return str(kind_of(header["board"]) if header["board"] else local)
-
-
 def machine_of(entry: Entry) -> dict[str, str]:
     header = entry.header
-    if entry.imported:
+    if entry.header.imported:
         return {}
-    board = {f"board {key}": value for key, value in (header["board"] or {}).items()}
-    tools = {"llvm": header["llvm"]["version"], "triple": header["llvm"]["triple"]}
-    found = {**header["machine"], **board, **tools, "phasewright": header["version"]}
-    return {key: str(value) for key, value in (found | {"started": header["started"]}).items()}
+    board = {
+        f"board {key}": value
+        for key, value in (encode(header.board) if header.board else {}).items()
+    }
+    tools = {"llvm": header.llvm.version, "triple": header.llvm.triple}
+    found = {**header.machine, **board, **tools, "phasewright": header.version}
+    return {key: str(value) for key, value in (found | {"started": header.started}).items()}
 
 
-def shared_facts(studies: Sequence[Stored]) -> dict[str, str]:
+def shared_facts(studies: Sequence[StoredStudy]) -> dict[str, str]:
     """Each fact. One that differs has all its values."""
     return {key: " | ".join(_texts(found)) for key, found in _gathered(studies).items()}
 
 
-def obstacles(studies: Sequence[Stored]) -> list[str]:
+def obstacles(studies: Sequence[StoredStudy]) -> list[str]:
     """Why their figures cannot be set against each other."""
     found = [_difference(k, v) for k, v in _gathered(studies).items() if k in _DECISIVE and v[1:]]
     versions: dict[str, list[Any]] = {}
@@ -77,18 +74,18 @@ def obstacles(studies: Sequence[Stored]) -> list[str]:
     return found
 
 
-def caveats(studies: Sequence[Stored]) -> list[str]:
+def caveats(studies: Sequence[StoredStudy]) -> list[str]:
     """What a reader should know of their figures."""
     found = [
         _difference(k, v) for k, v in _gathered(studies).items() if k not in _DECISIVE and v[1:]
     ]
-    own = [study for study in studies if not study.first.imported]
-    if any(study.first.emulated for study in studies):
+    own = [study for study in studies if not study.first.header.imported]
+    if any(study.first.header.emulated for study in studies):
         found.append("The boards were emulated. These timings say nothing about a real board.")
     if len(own) < len(studies):
         found.append("Imported results were neither checked for correct output nor confirmed.")
     lax = (study for study in own if study.first.settings.check in (None, "true"))
-    references = (run.entry.header["references"] for study in lax for run in study.runs)
+    references = (run.entry.header.references for study in lax for run in study.runs)
     if silent := {name: None for each in references for name in each if each[name] == _NO_OUTPUT}:
         found.append(f"No output was checked for {listed(list(silent))}.")
     if unfinished := [study.name for study in own if study.unfinished]:
@@ -100,7 +97,7 @@ def budget_text(budget: Budget) -> str:
     units = {"trials": "trials", "binaries": "distinct binaries", "time": "seconds"}
     parts = (
         f"{limit:,.10g} {units.get(key, 'trials without improvement')}"
-        for key, limit in budget
+        for key, limit in vars(budget).items()
         if limit
     )
     return " or ".join(parts) or "the whole list"
@@ -124,17 +121,16 @@ def listed(names: Sequence[str], separator: str = ", ") -> str:
 
 
 def _space_facts(entry: Entry) -> dict[str, Fact]:
-    space, settings = entry.attributes[SPACE], entry.settings
-    graph, rules = space["graph"], dict(space["rules"])
+    space, settings = entry.space, entry.settings
+    assert space
+    graph, rules = space.graph, asdict(space.rules)
     lengths = f"{rules.pop('min_length')} to {rules.pop('max_length')}"
     starts = ", ".join(level.flag for level in settings.start) or "none"
-    kind = "genes" if space["genes"] else "phases"
-    rules = {
-        k: [">".join(pair) for pair in v] if isinstance(v, list) else v for k, v in rules.items()
-    }
+    pool = f"{len(graph.phases)} {'genes' if space.genes else 'phases'}"
+    rules |= {key: [">".join(pair) for pair in rules[key]] for key in ("avoid", "needs")}
     return {
-        "phase pool": Fact(f"{len(graph['nodes'])} {kind}", [space["variants"], space["genes"]]),
-        "graph": Fact(f"{settings.graph}, {len(graph['edges'])} edges", graph["edges"]),
+        "phase pool": Fact(pool, [space.variants, space.genes]),
+        "graph": Fact(f"{settings.graph}, {len(graph.counts)} edges", graph.counts),
         "length": Fact(lengths),
         "other rules": Fact(spelt(rules | {"no knobs": not settings.knobs}) or "none"),
         "starting orders": Fact(starts + ", tried first" * settings.try_starts),
@@ -142,14 +138,13 @@ def _space_facts(entry: Entry) -> dict[str, Fact]:
 
 
 def _versions(entry: Entry) -> Iterator[tuple[str, Any]]:
-    for program, member in entry.header["members"].items():
-        inputs = member.get("inputs", {})
-        kept = (key for key in Inputs.model_fields if key not in ("programs", "folder", "stdin"))
-        version = [inputs.get(key) or None for key in kept], member.get("files")
-        yield program, [entry.imported["dataset size"]] if entry.imported else version
+    for program, member in entry.header.members.items():
+        kept = (key for key in Inputs.declared() if key not in ("programs", "folder", "stdin"))
+        version = [member.inputs.get(key) or None for key in kept], member.files
+        yield program, [entry.header.imported["dataset size"]] if entry.header.imported else version
 
 
-def _gathered(studies: Sequence[Stored]) -> dict[str, list[Fact]]:
+def _gathered(studies: Sequence[StoredStudy]) -> dict[str, list[Fact]]:
     found: dict[str, list[Fact]] = {}
     for study in studies:
         for key, fact in facts_of(study.first).items():

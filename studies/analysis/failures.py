@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...evaluator.outcome import SOUND
+from ...evaluator.settings.spelling import shell_words
 from ...graphs import Candidate
-from ..inputs.mistakes import flag_for
-from ..inputs.settings import Measuring, without_secrets
+from ..records.settings import Measurement, flag_for, without_secrets
 from ..storage import Entry
-from .runs import Run
+from .searches import StoredSearch
 
 _LONGEST_CAUSE = 200
 
@@ -28,10 +28,10 @@ class Failed:
     replay: str | None
 
 
-def failures_of(runs: Iterable[Run]) -> list[Failed]:
+def failures_of(runs: Iterable[StoredSearch]) -> list[Failed]:
     """The commonest first. Messages that differ only in numbers or quotations count as one."""
     counts = Counter[tuple[str, str, str]]()
-    shortest: dict[tuple[str, str, str], tuple[int, Run, int, str]] = {}
+    shortest: dict[tuple[str, str, str], tuple[int, StoredSearch, int, str]] = {}
     for run in runs:
         failed = run.trials[~run.trials["status"].isin(SOUND)]
         columns = (failed[name] for name in ("number", "status", "message", "length"))
@@ -43,7 +43,7 @@ def failures_of(runs: Iterable[Run]) -> list[Failed]:
     found = []
     for key, count in counts.most_common():
         _, run, number, message = shortest[key]
-        members = run.entry.header["references"]
+        members = run.entry.header.references
         # Of programs that share an order, the message begins with the one at fault.
         member = next((name for name in members if message.startswith(f"{name}: ")), run.program)
         file = run.trials["file"].iloc[number] if "file" in run.trials else None
@@ -56,11 +56,13 @@ def eval_command(
     entry: Entry, candidate: Candidate, program: str, file: str | None = None
 ) -> str | None:
     """To run in the study's folder. It also prints the plain LLVM commands."""
-    if entry.imported or program not in entry.header["members"]:
+    if entry.header.imported or program not in entry.header.members:
         return None
-    given = Measuring.of(entry.settings).to_json() | entry.header["members"][program]["inputs"]
-    given = without_secrets(given) | {"llvm": entry.header["llvm"]["version"].partition(".")[0]}
-    usual = Measuring.read({"programs": given["programs"]}).to_json() | {"folder": given["folder"]}
+    given = Measurement.of(entry.settings).to_json() | entry.header.members[program].inputs
+    given = without_secrets(given) | {"llvm": entry.header.llvm.version.partition(".")[0]}
+    usual = Measurement.read({"programs": given["programs"]}).to_json() | {
+        "folder": given["folder"]
+    }
     flags = (word for key in given if given[key] != usual[key] for word in _flag(key, given[key]))
     settings = [f"--frontend={candidate.frontend}", f"--codegen={candidate.codegen}"]
     settings += (f"--option={name}={value}" for name, value in candidate.options.items())
@@ -73,7 +75,7 @@ def _flag(key: str, value: Any) -> Iterator[str]:
     flag = flag_for(key)
     if isinstance(value, dict):
         value = [name if each is None else f"{name}={each}" for name, each in value.items()]
-    if key in ("cflags", "ldflags", "args"):
+    if Measurement.declared()[key].read is shell_words:
         value = shlex.join(value)
     for each in value if isinstance(value, list) else [value]:
         yield flag if each is True else f"{flag}={each}"

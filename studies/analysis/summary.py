@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from math import log10
+from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
@@ -11,19 +12,19 @@ import numpy as np
 import pandas as pd
 
 from ...evaluator.errors import InputError, suggestion
-from ...evaluator.outcome import METRICS, SIZES
+from ...evaluator.metrics import METRICS, Metric
+from ...evaluator.settings.mistakes import SettingError
 from ...graphs import Candidate, Level, Phase
-from ..inputs.mistakes import SettingError
-from ..planning.strategies import OF_MODELS
-from ..storage.records import SPACE
+from ..inputs.strategies import OF_MODELS
+from ..records.defaults import DEFAULT_STORAGE
+from ..tables import COUNT, RATIO, TEXT, Table
 from .facts import caveats, listed, obstacles, shared_facts, spelt
 from .failures import Failed, failures_of
-from .runs import Best, Run, Stored, read_study, verdict_of
-from .tables import COUNT, RATIO, TEXT, Table
+from .searches import Best, StoredSearch, StoredStudy, read_study, verdict_of
 
 _OF_A_CANDIDATE = "phases", "frontend", "codegen", "options"
 LARGE_GAIN = 1.1
-Against = Stored | Level | None
+Against = StoredStudy | Level | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,8 +95,8 @@ class Overall(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    study: Stored
-    metric: str
+    study: StoredStudy
+    metric: Metric
     against: str
     lines: Sequence[Line]
     overall: Overall | None
@@ -118,10 +119,10 @@ class Summary:
     @property
     def settings(self) -> dict[str, str]:
         first = self.study.first
-        strategy = first.header["strategy"]
-        own = {"strategy": strategy["name"], "its settings": spelt(strategy["settings"])}
+        strategy = first.header.strategy
+        own = {"strategy": strategy.name, "its settings": spelt(strategy.settings)}
         own |= {"model": spelt({key: getattr(first.settings, key) for key in OF_MODELS})}
-        own |= {"seed": "" if first.imported else str(first.settings.seed)}
+        own |= {"seed": "" if first.header.imported else str(first.settings.seed)}
         return {key: text for key, text in own.items() if text} | shared_facts([self.study])
 
     def above(self, speedup: float) -> int:
@@ -164,7 +165,7 @@ class Summary:
         ]
         note = "The counts of trials are by the search's own samples, which were not confirmed."
         title = f"The best {self.metric} of each program"
-        return Table("summary", title, columns, rows, note * (self.metric not in SIZES))
+        return Table("summary", title, columns, rows, note * (not self.metric.exact))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -186,23 +187,29 @@ class Summary:
         }
 
 
-def summarise(name: str, against: str | None, metric: str | None, location: str) -> Summary:
-    """`against` is a level, such as O3, or a study."""
-    study = read_study(name, location)
+def summary(
+    name: str,
+    against: str | None = None,
+    *,
+    metric: str | None = None,
+    storage: str | Path = DEFAULT_STORAGE,
+) -> Summary:
+    """`against` is another study or a level, such as O3; by default, the best level."""
+    study = read_study(name, location := str(storage))
     level = next((lv for lv in Level if lv.lower() == (against or "").lstrip("-").lower()), None)
     return summary_of(study, level or (read_study(against, location) if against else None), metric)
 
 
-def summary_of(study: Stored, against: Against = None, metric: str | None = None) -> Summary:
-    studies = [study, against] if isinstance(against, Stored) else [study]
-    metric = checked_metric(metric, studies)
+def summary_of(study: StoredStudy, against: Against = None, typed: str | None = None) -> Summary:
+    studies = [study, against] if isinstance(against, StoredStudy) else [study]
+    metric = checked_metric(typed, studies)
     lines = {run: line for run in study.runs if (line := _line(run, metric, against))}
-    over = against.name if isinstance(against, Stored) else against and against.flag
+    over = against.name if isinstance(against, StoredStudy) else against and against.flag
     if not lines:
         advice = "Import the rows of its levels with it, or name a study to set it against."
         raise InputError(
             f"'{study.name}' has no program with a {metric} to set against {over or 'a level'}."
-            + f" {advice}" * bool(study.first.imported and not against)
+            + f" {advice}" * bool(study.first.header.imported and not against)
         )
     flagged, notes = obstacles(studies), caveats(studies)
     programs = dict.fromkeys(run.program for each in studies for run in each.runs)
@@ -217,11 +224,11 @@ def summary_of(study: Stored, against: Against = None, metric: str | None = None
     return Summary(study, metric, over or "the best level", *found, flagged, notes)
 
 
-def _lacks(run: Run, metric: str) -> bool:
+def _lacks(run: StoredSearch, metric: Metric) -> bool:
     return bool((np.isnan(run.values(metric)) & (run.trials["status"] == "ok")).any())
 
 
-def checked_metric(typed: str | None, studies: Sequence[Stored]) -> str:
+def checked_metric(typed: str | None, studies: Sequence[StoredStudy]) -> Metric:
     """By default, the first study's objective."""
     shared = [m for m in studies[0].metrics if all(m in study.metrics for study in studies)]
     if not shared:
@@ -236,7 +243,7 @@ def checked_metric(typed: str | None, studies: Sequence[Stored]) -> str:
     return metric
 
 
-def means_of_orders(speedups: Mapping[Run, np.ndarray]) -> "pd.Series[float]":
+def means_of_orders(speedups: Mapping[StoredSearch, np.ndarray]) -> "pd.Series[float]":
     """The geometric mean of each order that worked on all, by its number in the first run."""
     keys = [order_keys(run) for run in speedups]
     own = (pd.Series(np.log(each), key) for key, each in zip(keys, speedups.values(), strict=True))
@@ -247,14 +254,14 @@ def means_of_orders(speedups: Mapping[Run, np.ndarray]) -> "pd.Series[float]":
     return pd.Series(np.exp(logs.mean(axis=1).to_numpy()), [numbers[key] for key in logs.index])
 
 
-def best_overall(speedups: Mapping[Run, np.ndarray]) -> Overall | None:
+def best_overall(speedups: Mapping[StoredSearch, np.ndarray]) -> Overall | None:
     if len(speedups) < 2 or (means := means_of_orders(speedups)).empty:
         return None
     number = int(means.index[int(means.argmax())])
     return Overall(float(means.max()), next(iter(speedups)).candidate(number))
 
 
-def order_keys(run: Run) -> list[int]:
+def order_keys(run: StoredSearch) -> list[int]:
     columns = (run.trials[name] for name in _OF_A_CANDIDATE)
     return [
         hash((tuple(phases), frontend, codegen, *options.items()))
@@ -262,9 +269,9 @@ def order_keys(run: Run) -> list[int]:
     ]
 
 
-def _line(run: Run, metric: str, against: Against) -> Line | None:
+def _line(run: StoredSearch, metric: Metric, against: Against) -> Line | None:
     best, interval = run.best_found(metric) if against else run.best(metric), None
-    if isinstance(against, Stored):
+    if isinstance(against, StoredStudy):
         rivals = (each.best_found(metric) for each in against.runs if each.program == run.program)
         if not (best and (rival := next(rivals, None))):
             return None
@@ -279,21 +286,24 @@ def _line(run: Run, metric: str, against: Against) -> Line | None:
     if not (best and reference):
         return None
     speedup = best.speedup if best.speedup and not against else reference / best.value
-    interval = (speedup, speedup) if metric in SIZES else interval
+    interval = (speedup, speedup) if metric.exact else interval
     return Line(run.program, name, speedup, interval, best, reference / run.values(metric))
 
 
-def _explored(study: Stored) -> Explored:
+def _explored(study: StoredStudy) -> Explored:
     """Parameters are left out of the count."""
-    space, tried, names = study.first.attributes.get(SPACE), [0], set[str]()
+    space, tried, names = study.first.space, [0], set[str]()
     for run in study.runs:
         orders = run.trials["phases"]
         plain = {phase: Phase.parse(phase).name for phase in set[str]().union(*orders)}
         tried.append(len({hash(tuple(map(plain.__getitem__, order))) for order in orders}))
         names.update(plain.values())
     if space:
-        phases, rules = len(space["graph"]["nodes"]), space["rules"]
-        shortest, longest = rules["min_length"], rules["max_length"]
+        phases, shortest, longest = (
+            len(space.graph.phases),
+            space.rules.min_length,
+            space.rules.max_length,
+        )
     else:
         asked = (note.get("max_length", 0) for run in study.runs for note in run.trials["note"])
         lengths = (length for run in study.runs for length in run.trials["length"])

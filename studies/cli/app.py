@@ -12,21 +12,22 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from ...evaluator.errors import InputError, PhasewrightError
-from ...evaluator.interrupts import STOP_SIGNALS
-from ..inputs.mistakes import SettingError, flag_for
-from ..inputs.urls import masked
+from ...evaluator.host.interrupts import STOP_SIGNALS
+from ...evaluator.settings.mistakes import SettingError
+from ...evaluator.settings.urls import masked
+from ..records.settings import flag_for
 from . import (
     boards,
-    building,
-    caching,
-    comparing,
-    exchanging,
-    graphing,
-    inspecting,
-    looking,
-    modelling,
+    builds as building,
+    cache as caching,
+    comparisons as comparing,
+    exchange as exchanging,
+    graphs as graphing,
+    lists as inspecting,
+    models as modelling,
     projects,
-    tuning,
+    reports as looking,
+    searches as tuning,
 )
 from .output import INTERRUPTED, NoticeHandler, print_json
 

@@ -10,29 +10,32 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from ...evaluator.checks import usable
-from ..inputs.mistakes import SettingError
+from ...evaluator.host.checks import usable
+from ...evaluator.settings.measurement import Placement
+from ...evaluator.settings.mistakes import SettingError
 from . import options as flags
 from .output import print_checks, print_json
 
 
 def check(
     boards: Annotated[list[str], Argument(metavar="HOST...", help="As for ssh.")],
-    ssh_config: flags.SshConfig = None,
-    sysroot: flags.Sysroot = None,
+    ssh_config: Annotated[str | None, flags.flag_of(Placement, "ssh_config")] = None,
+    sysroot: Annotated[str | None, flags.flag_of(Placement, "sysroot")] = None,
     llvm: flags.Llvm = None,
     json: flags.Json = False,
 ) -> None:
     """Report on each board, and say how to mend what is amiss."""
-    from ...evaluator.boards.checking import check_board
     from ...evaluator.llvm.toolchain import find_toolchain
-    from ..inputs.settings import Placing
-    from ..planning.benches import rig_for
+    from ...evaluator.settings.measurement import Placement
+    from ...evaluator.targets.boards.discovery import remotes_of
+    from ...evaluator.targets.boards.fitness import check_board
 
-    rig = rig_for(Placing.read({"boards": boards, "ssh_config": ssh_config, "sysroot": sysroot}))
-    remotes, host, reports = rig.remotes(), find_toolchain(llvm), []
+    placement = Placement.read(
+        {"boards": boards, "ssh_config": ssh_config, "sysroot": sysroot}
+    ).rooted()
+    remotes, host, reports = remotes_of(placement), find_toolchain(llvm), []
     for remote in remotes:
-        checks = list(check_board(remote, host, rig.sysroot))
+        checks = list(check_board(remote, host, placement.sysroot))
         rows = list(map(asdict, checks))
         reports.append({"board": remote.name, "ok": usable(checks), "checks": rows})
         if not json:
@@ -49,7 +52,7 @@ def emulate(
     json: flags.Json = False,
 ) -> None:
     """Run emulated boards on this machine until Ctrl-C. Their timings mean nothing."""
-    from ...evaluator.boards.emulation import MODELS, Emulation
+    from ...evaluator.targets.boards.emulation import MODELS, Emulation
 
     if pi not in MODELS:
         raise SettingError(["pi"], f"takes {', '.join(MODELS)}, not '{pi}'")

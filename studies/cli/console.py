@@ -11,8 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..analysis.runs import read_studies
-from ..frames import frames_of
+from ..analysis.frames import frames_of
+from ..analysis.searches import read_studies
 
 _BANNER = """\
 trials    {trials:,} rows: each trial, as it was measured

@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Mapping, Sequence
 
 from ...graphs import Candidate
+from ..analysis.standings import Comparison
 from ..analysis.summary import Line, Summary
-from ..analysis.tables import Table, printable
-from ..comparing.standings import Comparison
+from ..tables import Table, printable
 from .output import print_table, wrapped_order
 
 _MOST_CAUSES = 10

@@ -10,8 +10,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from ..driving.progress import Watcher
-from ..results import Result
+from ..execution.watcher import Watcher
+from ..records.results import Result
 from .output import clock, counted
 
 _REDRAW_SECONDS, _LOG_SECONDS = 0.2, 5.0

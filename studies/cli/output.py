@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...evaluator.checks import Check
-from ...evaluator.program import user_path
-from ..outputs import Kind, write_text
+from ...evaluator.files import user_path
+from ...evaluator.host.checks import Check
+from ..outputs import FileKind, write_text
 
 INTERRUPTED = 130
 
@@ -33,7 +33,7 @@ def print_json(data: Mapping[str, Any]) -> None:
     print(json.dumps(data, indent=2, allow_nan=False))
 
 
-def deliver_text(text: str, kind: Kind, output: Path | None, json: bool) -> None:
+def deliver_text(text: str, kind: FileKind, output: Path | None, json: bool) -> None:
     """The content of a file. With --json, standard output stays one object."""
     if output:
         write_text(user_path(str(output)), kind, text)

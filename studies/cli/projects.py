@@ -8,8 +8,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from ..inputs.defaults import DEFAULT_STORAGE
-from ..inputs.mistakes import SettingError
+from ...evaluator.settings.measurement import Placement
+from ...evaluator.settings.mistakes import SettingError
+from ..records.defaults import DEFAULT_STORAGE
+from ..records.settings import Measurement, Order
 from . import options as flags
 from .output import counted, print_json, wrapped_order
 
@@ -20,9 +22,9 @@ def init(
     folder: Annotated[str, Argument(help="The project's folder.")] = ".", json: flags.Json = False
 ) -> None:
     """Write a commented project file."""
-    from ..projects.starting import write_project
+    from ..inputs import new_project
 
-    shown = os.path.relpath(write_project(folder))
+    shown = os.path.relpath(new_project.init(folder))
     if json:
         print_json({"output": shown})
     else:
@@ -30,7 +32,7 @@ def init(
         print(f"  phasewright tune {shlex.quote(shown)}")
 
 
-@flags.taking(flags.PLACING)
+@flags.taking(Placement)
 def verify(
     recipe: Annotated[str, Argument(metavar="RECIPE", help="From export --format recipe.")],
     timing: Annotated[bool, Option(help="Without, it checks only output and size.")] = True,
@@ -41,24 +43,23 @@ def verify(
     **settings: Any,
 ) -> None:
     """Check a recipe against today's sources and LLVM. The exit status is 1 if it fails."""
-    from ..projects import verifying
+    from ..delivery import verification
     from .screens import show_verification
 
-    found = verifying.verify(recipe, {"llvm": llvm, "jobs": jobs, **settings}, timing, risky)
+    found = verification.verify(
+        recipe, timing=timing, llvm=llvm, jobs=jobs, risky=risky, **settings
+    )
     print_json(found.to_json()) if json else show_verification(found)
     if not found.holds:
         raise Exit(FAILED)
 
 
-@flags.taking(flags.MEASURING)
+@flags.taking(Order, Measurement, but=["objective"])
 def reduce(
     programs: Annotated[
         list[str], Argument(metavar="NAME|PROGRAM...", help="A study, or with --passes a program.")
     ],
     passes: Annotated[str | None, Option(help="The order that fails, as for eval.")] = None,
-    frontend: flags.Frontend = None,
-    codegen: flags.Codegen = None,
-    option: flags.LlvmOptions = None,
     trial: Annotated[int | None, flags.option("Of the study.", shown="its worst")] = None,
     program: flags.Program = None,
     output: Annotated[
@@ -70,18 +71,20 @@ def reduce(
     **settings: Any,
 ) -> None:
     """Shrink an order that crashes LLVM or gives wrong output, for a bug report."""
-    from ..inputs.settings import Measuring, Order, Placing
-    from ..reducing import reduce_order, reduce_trial
+    from ...evaluator.settings.measurement import Placement
+    from ..delivery.reduction import reduce_order, reduce_trial
 
-    order = {"passes": passes, "frontend": frontend, "codegen": codegen, "option": option}
+    order, settings = flags.split_order(settings | {"passes": passes})
     if passes is not None:
-        given = Measuring.read({"programs": programs, "llvm": llvm, **settings})
+        given = Measurement.read({"programs": programs, "llvm": llvm, **settings})
         found = reduce_order(given, Order.read(order), output)
     else:
-        placing = {key: settings.pop(key) for key in Placing.model_fields}
+        placement = {key: settings.pop(key) for key in Placement.declared()}
         if len(programs) > 1 or any(order.values()) or any(settings.values()):
             raise SettingError(["passes"], "must be given, unless you name just a study")
-        found = reduce_trial(programs[0], storage, trial, program, placing | {"llvm": llvm}, output)
+        found = reduce_trial(
+            programs[0], storage, trial, program, placement | {"llvm": llvm}, output
+        )
     if json:
         print_json(found.to_json())
         return

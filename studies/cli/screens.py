@@ -2,22 +2,31 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ...evaluator.hotspots import hottest
-from ...evaluator.outcome import COUNTERS, METRICS, Objective, Outcome, Status, sampled
-from ...evaluator.running.confirm import CONFIDENCE
+from ...evaluator.measure.confirmation import CONFIDENCE
+from ...evaluator.metrics import (
+    METRICS,
+    SIZE,
+    TIME,
+    Metric,
+    Quantity,
+    exact_one,
+    metric_named,
+    sampled,
+)
+from ...evaluator.outcome import Outcome, Status
+from ...evaluator.targets.target import Device
 from ...graphs import Level
-from ..planning.benches import kind_of
-from ..planning.naming import command
-from ..results import Build, Gain, Result, Stop, StudyResult, Unconfirmed
-from ..single import Evaluation
+from ..execution.evaluation import Evaluation
+from ..records.names import command_for
+from ..records.results import Build, Gain, Result, Stop, StudyResult, Unconfirmed
+from ..records.turns import hottest
 from .output import clock, counted, duration, print_table, wrapped_order
 
 if TYPE_CHECKING:
-    from ..projects.verifying import Verification
+    from ..delivery.verification import Verification
 
-_METRICS = {"time": "time", "size": "size", "text": ".text", "executable_size": "executable"}
 _UNREAL = " These timings say nothing about a real board."
 _MOST_COMMANDS = 12
 _STOPS = {
@@ -67,13 +76,13 @@ def show_study(study: StudyResult, storage: str, programs: int) -> None:
     done = f"{'Interrupted after ' * study.interrupted}{counted(study.trials, 'trial')}{pace}"
     print(f"{done}, stored as '{study.name}' in {storage}.")
     if study.interrupted:
-        print(f"To carry on: {command('resume', study.name, storage)}")
+        print(f"To carry on: {command_for('resume', study.name, storage)}")
     builds = [each.build for each in (*study.results, study.best_so_far) if each]
     choices = " --program NAME" * (programs > 1 or any(build.parts for build in builds))
     choices += " --pick fastest|smallest|N" * any(result.front for result in study.results)
-    print(f"To get the executable: {command('build', study.name, storage)}{choices} -o EXE")
-    if any(build.files for build in builds) and not study.interrupted:
-        export = f"{command('export', study.name, storage)}{choices}"
+    print(f"To get the executable: {command_for('build', study.name, storage)}{choices} -o EXE")
+    if any(build.assignment.files for build in builds) and not study.interrupted:
+        export = f"{command_for('export', study.name, storage)}{choices}"
         print(f"For your own build: {export} -o tuned.mk (or .cmake, .sh)")
 
 
@@ -92,7 +101,7 @@ def show_sweep(studies: Sequence[StudyResult]) -> None:
     print_table(headings, rows, numeric=headings[1:])
 
 
-def show_evaluation(evaluation: Evaluation, objective: Objective) -> None:
+def show_evaluation(evaluation: Evaluation, objective: Metric) -> None:
     outcome = evaluation.outcome
     print(f"{evaluation.program}: {outcome.status}")
     if outcome.message:
@@ -133,8 +142,10 @@ def _show_held_out(gains: Mapping[str, Gain | None], level: Level) -> None:
 
 def _show_files(result: Result) -> None:
     build, hot = result.build, hottest(result.shares)
-    level = (build.rest or result.baseline).flag
-    orders = {file: counted(len(each.order), "phase") for file, each in build.files.items()}
+    level = build.assignment.standard.flag
+    orders = {
+        file: counted(len(each.order), "phase") for file, each in build.assignment.files.items()
+    }
     rows = [(file, f"{result.shares[file]:.0%}", orders.get(file, level)) for file in hot]
     if others := [share for file, share in result.shares.items() if file not in hot]:
         rows.append(("others", f"{sum(others):.0%}", level))
@@ -142,10 +153,10 @@ def _show_files(result: Result) -> None:
     print_table(("file", "share", "build"), rows, ["share"])
 
 
-def _show_board(board: Mapping[str, Any] | None) -> None:
+def _show_board(board: Device | None) -> None:
     if board:
-        unreal = _UNREAL * board["emulated"]
-        print(f"Measured on: {kind_of(board)}.{unreal}")
+        unreal = _UNREAL * board.emulated
+        print(f"Measured on: {board}.{unreal}")
 
 
 def _verdict(result: Result) -> str:
@@ -154,25 +165,26 @@ def _verdict(result: Result) -> str:
         return f"no improvement: keep {level}. The finalist was refused: {result.refusal}"
     if not tried:
         return f"no improvement: no order was shown to beat {level}, the best standard level."
-    if result.objective is Objective.SIZE:
+    if result.objective.exact:
         saved = 1 - 1 / tried.speedup
         return f"{result.verdict}: {saved:.1%} smaller than {level} ({tried.speedup:.3f}x, exact)."
     low, high = tried.interval
     proof = f"{CONFIDENCE:.0%} interval {low:.3f} to {high:.3f}, {len(tried.samples)} fresh pairs"
-    better = f"{'fewer' if result.objective in COUNTERS else 'lower'} {result.objective} than"
+    counts = result.objective.quantity is Quantity.COUNT
+    better = f"{'fewer' if counts else 'lower'} {result.objective} than"
     if result.objective.startswith("1/"):
         better = f"the {result.objective.printed} of"
-    better = "as fast as" if result.objective is Objective.TIME else better
+    better = "as fast as" if result.objective is TIME else better
     if result.gain:
         return f"improved: {tried.speedup:.3f}x {better} {level} ({proof})."
     return f"no improvement: keep {level}. The finalist measured {tried.speedup:.3f}x ({proof})."
 
 
 def _show_builds(
-    levels: Mapping[Level, Outcome], best: Level, more: Mapping[str, Outcome], objective: Objective
+    levels: Mapping[Level, Outcome], best: Level, more: Mapping[str, Outcome], objective: Metric
 ) -> None:
     reference = levels[best].metrics
-    metrics = [name for name in dict.fromkeys([*METRICS, *reference]) if name in reference]
+    metrics = [metric_named(m) for m in dict.fromkeys([*METRICS, *reference]) if m in reference]
     rows = []
     for label, outcome in ({level.flag: o for level, o in levels.items()} | dict(more)).items():
         if outcome.ok:
@@ -184,22 +196,24 @@ def _show_builds(
             rows.append([label, *cells, "", "over the limit"])
         else:
             rows.append([label, *[""] * (len(metrics) + 1), outcome.status])
-    columns = [*(_METRICS.get(name, name) for name in metrics), "gain"]
+    columns = [*(metric.heading for metric in metrics), "gain"]
     print_table(["build", *columns, ""], rows, numeric=columns)
 
 
-def _cell(metric: str, value: float | None) -> str:
+def _cell(metric: Metric, value: float | None) -> str:
     if value is None:
         return "missing"
-    if metric in (Objective.TIME, Objective.COMPILE_TIME):
+    if metric.quantity is Quantity.SECONDS:
         return duration(value)
-    if metric not in METRICS:
+    if metric.quantity is Quantity.NUMBER:
         return f"{value:.5g}"
-    return f"{value:,.0f}{' B' * (metric not in COUNTERS)}"
+    return f"{value:,.0f}{' B' * (metric.quantity is Quantity.BYTES)}"
 
 
 def _show_build(build: Build, with_phases: bool) -> None:
-    orders = {f" of {file}": each for file, each in build.files.items()} or {"": build.candidate}
+    orders = {f" of {file}": each for file, each in build.assignment.files.items()} or {
+        "": build.candidate
+    }
     for whose, candidate in orders.items() if with_phases else ():
         print(f"\nPhases{whose} ({len(candidate.order)}):")
         print(wrapped_order(candidate.order.to_json()))
@@ -221,18 +235,19 @@ def _show_parts(result: Result) -> None:
 
 
 def _show_front(result: Result) -> None:
-    rows, pace = [], sampled(result.objectives) or Objective.TIME
+    rows, pace, size = [], sampled(result.objectives) or TIME, exact_one(result.objectives) or SIZE
     for number, point in enumerate(result.front, 1):
         build, time = point.build, point.pace
-        what = build.level.flag if build.level else counted(len(build.candidate.order), "phase")
-        times = _cell(pace, build.metrics[pace]), f"{time.speedup:.2f}x"
-        sizes = (
-            _cell("size", build.metrics["size"]),
-            f"{point.confirmations[Objective.SIZE].speedup:.2f}x",
+        what = (
+            build.assignment.level.flag
+            if build.assignment.level
+            else counted(len(build.candidate.order), "phase")
         )
+        times = _cell(pace, build.metrics[pace]), f"{time.speedup:.2f}x"
+        sizes = (_cell(size, point.bytes), f"{point.confirmations[size].speedup:.2f}x")
         rows.append((number, what, *times, "{:.2f} to {:.2f}".format(*time.interval), *sizes))
     print("\nThe confirmed Pareto front, against the fastest and the smallest level:\n")
-    headings = ("point", "build", pace, "gain", "interval", "size", "gain")
+    headings = ("point", "build", pace, "gain", "interval", size, "gain")
     print_table(headings, rows, numeric=headings[2:])
 
 

@@ -1,1 +1,1 @@
-"""What users give: settings, programs and files, and the errors that name their place."""
+"""From the user's words and files to programs, search spaces, strategies and models."""

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...evaluator.errors import InputError
+from ...evaluator.files import read_text, user_path
 from ...evaluator.llvm.catalogue import Catalogue
-from ...evaluator.llvm.parse import parse_candidate, report_dropped
-from ...evaluator.program import user_path
+from ...evaluator.llvm.parser import parse_candidate, report_dropped
 from ...graphs import Candidate
-from .files import read_text
 
 
 class WrittenOrder(NamedTuple):

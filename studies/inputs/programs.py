@@ -9,30 +9,27 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ...evaluator.building.advice import advice_on
-from ...evaluator.building.builder import Builder
-from ...evaluator.building.own_compiler import with_compiler_defaults
-from ...evaluator.errors import InputError, suggestion
-from ...evaluator.llvm.flags import absolute_flags, usable_flags
-from ...evaluator.outcome import METRICS, Failure, Objective
-from ...evaluator.program import (
-    IR_SUFFIXES,
-    SOURCE_SUFFIXES,
-    Limits,
-    Program,
-    Scope,
-    Workload,
-    user_path,
-)
-from ...evaluator.workbench import Workbench
+from ...evaluator.build.advice import advice_on
+from ...evaluator.build.builder import Builder
+from ...evaluator.build.own_compiler import with_compiler_defaults
+from ...evaluator.build.workbench import Workbench
+from ...evaluator.errors import InputError, choices, suggestion
+from ...evaluator.files import user_path
+from ...evaluator.metrics import METRICS
+from ...evaluator.outcome import Failure
+from ...evaluator.project.arguments import absolute_flags, usable_flags
+from ...evaluator.project.graph import IR_SUFFIXES, SOURCE_SUFFIXES, BuildGraph, Scope
+from ...evaluator.project.program import Program, Workload
+from ...evaluator.project.regions import Assignment
+from ...evaluator.settings.measurement import Limits
+from ...evaluator.settings.mistakes import SettingError, about
 from ...graphs import Level
 from ...polybench import bundled_program, find_tree, kernel_names, tree_kernels, tree_program
-from ..planning.naming import numbered
-from ..projects.moving import Move
-from ..projects.project_file import DEFAULT_FILE, Project, read_database, read_project
-from ..projects.workloads import given_fields, workload_of
-from .mistakes import SettingError, about
-from .settings import Inputs, Measuring
+from ..records.header import Member
+from ..records.names import numbered
+from ..records.settings import Inputs, Measurement
+from .project_file import DEFAULT_FILE, Project, read_database, read_project
+from .workloads import given_fields, workload_of
 
 log = logging.getLogger(__name__)
 
@@ -53,41 +50,33 @@ def resolve(inputs: Inputs) -> list[Resolved]:
     """A program for each kernel, project and file. It needs no toolchain; `combine` comes next."""
     with about("programs"):
         projects = [each for word in inputs.programs for each in _programs(word, inputs)]
-    sources = [s for each, _ in projects if not each.program.harness for s in each.program.sources]
+    sources = [
+        s for each, _ in projects if not each.program.is_kernel for s in each.program.graph.sources
+    ]
     cflags = usable_flags(inputs.cflags) + _stopped_clock(sources, inputs.cflags)
-    inputs = inputs.model_copy(update={"cflags": cflags, "ldflags": usable_flags(inputs.ldflags)})
+    inputs = inputs.changed(cflags=cflags, ldflags=usable_flags(inputs.ldflags))
     found: dict[tuple[Path, ...], Resolved] = {}
     for project, bundled in projects:
         program = project.program
-        files = program.described_by[:1] or program.sources
+        files = program.described_by[:1] or tuple(program.graph.sources)
         own = _naming(inputs, [program.name] if bundled else files)
         found.setdefault(files, Resolved(_configured(project, own), own, bundled))
     for each in found.values():
         each.program.check_files()
-    if not any(each.program.tunable for each in found.values()):
+    if not any(step.tunable for each in found.values() for step in each.program.graph.compiles):
         raise InputError("assembly cannot be tuned: name the program's other sources too")
     return list(found.values())
 
 
-def check_metrics(settings: Measuring, programs: Sequence[Resolved]) -> None:
+def check_metrics(settings: Measurement, programs: Sequence[Resolved]) -> None:
     """Only now is it known which numbers the programs print."""
-    asked = {
-        "objective": settings.objectives,
-        "constraint": [c.metric for c in settings.constraints],
-    }
-    for key, metrics in asked.items():
-        known = [*(Objective if key == "objective" else METRICS)]
-        for metric, each in product(metrics, programs):
-            printed = each.program.printed
-            if metric not in known and metric.removeprefix("1/") not in printed:
-                hint = (
-                    suggestion(metric, [*known, *printed])
-                    or f" There are: {', '.join([*printed, *known])}."
-                )
-                problem = (
-                    f"nothing is called '{metric}'.{hint} --printed adds a number of your own."
-                )
-                raise SettingError([key], problem)
+    for metric, each in product(settings.wanted, programs):
+        if metric.printed and metric.printed not in each.program.printed:
+            hint = choices(metric, [*each.program.printed, *METRICS])
+            raise SettingError(
+                ["objective" if metric in settings.objectives else "constraint"],
+                f"nothing is called '{metric}'.{hint} --printed adds a number of your own.",
+            )
 
 
 def combine(resolved: Sequence[Resolved], bench: Workbench) -> list[Resolved]:
@@ -95,10 +84,10 @@ def combine(resolved: Sequence[Resolved], bench: Workbench) -> list[Resolved]:
 
     Each gets the hardening of the user's own compiler.
     """
-    files = [each for each in resolved if not (each.program.harness or each.program.described_by)]
+    files = [each for each in resolved if not (each.program.is_kernel or each.program.described_by)]
     mains = [each for each in files if len(files) == 1 or _has_main(each.program, bench)]
     if len(mains) not in (1, len(files)):
-        names = ", ".join(each.program.sources[0].name for each in mains) or "none"
+        names = ", ".join(each.program.graph.sources[0].name for each in mains) or "none"
         raise InputError(
             "give either the files of one program, or files that are each a whole program "
             f"(those with a main function: {names})"
@@ -108,30 +97,28 @@ def combine(resolved: Sequence[Resolved], bench: Workbench) -> list[Resolved]:
     named: dict[str, Resolved] = {}
     for each in resolved:
         name = next(name for name in numbered(each.program.name) if name not in named)
-        program = with_compiler_defaults(replace(each.program, name=name), bench)
+        program = with_compiler_defaults(each.program.with_graph(name=name), bench)
         named[name] = replace(each, program=program)
     return list(named.values())
 
 
-def recall(name: str, member: Mapping[str, Any], folder: str) -> Resolved:
+def recall(name: str, member: Member, folder: str) -> Resolved:
     """A program of a stored study, whose folder is now `folder`."""
-    files = resolve(Inputs.read(moved_inputs(member, folder)))
+    files = resolve(Inputs.read(member.inputs_in(folder)))
     whole = _whole(files[0], files) if len(files) > 1 else files[0]
-    defaults = tuple(member.get("compiler_defaults", ()))
-    program = replace(whole.program, name=name, compiler_defaults=defaults, accepted_before=True)
-    return replace(whole, program=program)
-
-
-def moved_inputs(member: Mapping[str, Any], folder: str) -> dict[str, Any]:
-    move = Move(Path(member["inputs"]["folder"]), Path(folder))
-    return {**move.throughout(member["inputs"]), "folder": folder}
+    program = whole.program.with_graph(name=name, compiler_defaults=member.compiler_defaults)
+    return replace(whole, program=replace(program, accepted_before=True))
 
 
 def _whole(main: Resolved, files: Sequence[Resolved]) -> Resolved:
-    sources = tuple(each.program.sources[0] for each in files)
     # It is named after its first file, which is all that `recall` can go by.
-    order = [*main.program.sources, *(each for each in sources if each not in main.program.sources)]
-    return Resolved(replace(main.program, sources=tuple(order)), _naming(main.inputs, order))
+    ordered = [main, *(each for each in files if each is not main)]
+    program = main.program.with_graph(compiles=tuple(e.program.graph.compiles[0] for e in ordered))
+    return Resolved(program, _naming(main.inputs, program.graph.sources))
+
+
+def _loose(source: Path) -> Project:
+    return Project(Program(BuildGraph.of_sources(source.stem, [source])))
 
 
 def _naming(inputs: Inputs, programs: Sequence[str | Path]) -> Inputs:
@@ -142,7 +129,7 @@ def _naming(inputs: Inputs, programs: Sequence[str | Path]) -> Inputs:
         else str(each)
         for each in programs
     )
-    return inputs.model_copy(update={"programs": tuple(words)})
+    return inputs.changed(programs=tuple(words))
 
 
 def _programs(word: str, inputs: Inputs) -> Iterator[tuple[Project, bool]]:
@@ -170,9 +157,9 @@ def _programs(word: str, inputs: Inputs) -> Iterator[tuple[Project, bool]]:
                 "of a PolyBench/C tree (which has utilities/benchmark_list). Name the source "
                 "files, or run phasewright init."
             )
-        yield from ((Project(Program(file.stem, (file,))), False) for file in files)
+        yield from ((_loose(file), False) for file in files)
     elif path.suffix in SOURCE_SUFFIXES:
-        yield Project(Program(path.stem, (path,))), False
+        yield _loose(path), False
     elif path.suffix.lower() == ".toml":
         yield read_project(_plain(path), word), False
     elif path.suffix.lower() == ".json":
@@ -218,31 +205,33 @@ def _in_tree(path: Path) -> list[tuple[Path, Path]]:
 def _configured(project: Project, inputs: Inputs) -> Program:
     program, here = project.program, Path(inputs.folder)
     running = given_fields(inputs, here)
-    if program.harness and running:
+    if program.is_kernel and running:
         raise InputError(f"{program.name} is a kernel, and takes no arguments, input or checks")
-    if program.harness and (inputs.printed_metrics or inputs.printed):
+    if program.is_kernel and (inputs.printed_metrics or inputs.printed):
         raise InputError(f"{program.name} is a kernel, and prints no metrics")
-    if program.harness and inputs.scope is Scope.WHOLE:
+    if program.is_kernel and inputs.scope is Scope.WHOLE:
         raise SettingError(["scope"], f"{program.name} is a kernel, which has just one file")
     cflags, ldflags = inputs.cflags, inputs.ldflags
     if program.described_by:
         cflags, ldflags = absolute_flags(cflags, here), absolute_flags(ldflags, here)
-    program = replace(
-        program,
-        cflags=program.cflags + cflags,
-        ldflags=program.ldflags + ldflags,
-        scope=inputs.scope or program.scope,
-        printed={**program.printed, **inputs.printed},
+    graph = program.graph.with_flags(cflags, ldflags)
+    graph = replace(
+        graph.with_steps(lambda step: step.with_flags(project.file_flags.get(step.source, ()))),
+        scope=inputs.scope or graph.scope,
         strip_optnone=inputs.strip_optnone,
-        printed_metrics=inputs.printed_metrics,
-        folder=program.folder if program.described_by else here,
+        folder=graph.folder if program.described_by else here,
     )
-    program = replace(program, executable=program.place)  # whatever it is called later
-    return replace(program, workloads=_workloads(project, program, running))
+    return replace(
+        program,
+        graph=graph,
+        workloads=_workloads(project, graph, running),
+        printed={**program.printed, **inputs.printed},
+        printed_metrics=inputs.printed_metrics,
+    )
 
 
 def _workloads(
-    project: Project, program: Program, given: Mapping[str, Any]
+    project: Project, graph: BuildGraph, given: Mapping[str, Any]
 ) -> tuple[Workload, ...]:
     """Flags beat what the workloads share, and a workload's own settings beat both."""
     named = dict(project.workloads)
@@ -252,16 +241,17 @@ def _workloads(
         raise SettingError(["run" if given["command"] else "args"], "each workload has its own")
     shared = {**project.running, **given}
     return tuple(
-        workload_of(name, shared | dict(own), program.folder, program.place)
+        workload_of(name, shared | dict(own), graph.folder, graph.executable)
         for name, own in named.items()
     )
 
 
 def _has_main(program: Program, bench: Workbench) -> bool:
-    if not program.tunable:
+    if not (graph := program.graph).compiles[0].tunable:
         return False
-    [code] = bench.map(Builder(bench, program, Limits()).compile_level, [Level.O0])
-    if isinstance(code, Failure):
-        advice = advice_on(str(code), program)
-        raise InputError(f"{program.sources[0].name} does not compile:\n{code}{advice}")
+    try:
+        code = bench.call(Builder(bench, graph, Limits()).compile, Assignment(Level.O0))
+    except Failure as failure:
+        advice = advice_on(str(failure), graph)
+        raise InputError(f"{graph.sources[0].name} does not compile:\n{failure}{advice}") from None
     return "main" in code.defines

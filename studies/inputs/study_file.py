@@ -4,38 +4,30 @@ import logging
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from ...evaluator.errors import InputError, suggestion
-from ...evaluator.program import user_path
+from ...evaluator.files import SETTINGS_MEGABYTES, read_text, user_path
+from ...evaluator.settings import spelling
+from ...evaluator.settings.mistakes import SettingError, about, plain_key
+from ...evaluator.settings.urls import is_url
 from ...search.registry import AUTO, BUILT_IN, loaders, settings_model
-from ..planning.plan import plan_again, plan_new
-from ..planning.strategies import OF_MODELS, Objects, check_settings, learns, load_strategy
-from ..storage import Storage
-from ..thesis import config
-from . import spelling
-from .files import SETTINGS_MEGABYTES, read_text
-from .mistakes import SettingError, about, plain_key
-from .settings import Settings
+from ..records.settings import Settings
+from ..records.versions import check_version
+from . import ghopper_config as config
+from .strategies import OF_MODELS, check_settings, learns, load_strategy
 from .sweeps import MOST_STUDIES, Variant, is_nested, is_sweep, spelt_out, takes_several, variants
 from .toml_files import placed, read_toml, version_in
-from .urls import is_url
-from .versions import check_version
 
 log = logging.getLogger(__name__)
 
 FORMAT = 1
 _NEVER_SWEPT = ("name", "storage", "jobs", "folder")
-_KEYS = [key for key in Settings.model_fields if key != "strategy_settings"]
+_KEYS = [key for key in Settings.declared() if key != "strategy_settings"]
 
 _Table = Mapping[str, Any]
-
-
-def read_study_file(path: str | Path, overrides: _Table) -> list[Settings]:
-    """Its studies, each checked. `overrides` are settings that beat the file's."""
-    return _StudyFile(path, overrides).studies
 
 
 def read_overrides(texts: Sequence[str]) -> dict[str, Any]:
@@ -50,7 +42,9 @@ def read_overrides(texts: Sequence[str]) -> dict[str, Any]:
     return found
 
 
-class _StudyFile:
+class StudyFile:
+    """It has the settings of its `studies`. `overrides` are settings that beat the file's."""
+
     def __init__(self, path: str | Path, overrides: _Table) -> None:
         self._shown = str(path)
         self._path = user_path(str(path))
@@ -61,9 +55,8 @@ class _StudyFile:
             hint = suggestion(key, _KEYS, 0.5)
             raise SettingError(["override"], f"no setting is called '{key}'.{hint}")
         document = self._document()
-        with self._placing():
+        with self.blamed():
             self.studies = list(self._studies(document))
-            self._check()
 
     def _document(self) -> _Table:
         if self._path.suffix.lower() in config.SUFFIXES:
@@ -94,7 +87,7 @@ class _StudyFile:
                 names.add(name)
                 settings = Settings.read(values | {"name": name, "strategy_settings": own})
                 unlearned = "strategy" in swept and not learns(strategy, settings)
-                yield settings.model_copy(update=dict.fromkeys(OF_MODELS if unlearned else ()))
+                yield settings.changed(**dict.fromkeys(OF_MODELS if unlearned else ()))
         for self._strategy in sorted(unused):
             if AUTO in {
                 str(each).lower() for each in swept.get("strategy", [given.get("strategy", AUTO)])
@@ -153,19 +146,10 @@ class _StudyFile:
         }
         return variants(table, swept, "strategy_settings")
 
-    def _check(self) -> None:
-        """Before the first study starts, so that the last cannot fail on a typo hours later."""
-        with closing(Storage(self.studies[0].storage)) as storage:
-            stored = storage.entries()
-            for settings in self.studies:
-                self._strategy = settings.strategy.lower()
-                if settings.name in stored:
-                    plan_again(storage.find(settings.name), settings)
-                else:
-                    plan_new(settings, Objects())
-
     @contextmanager
-    def _placing(self) -> Iterator[None]:
+    def blamed(self, strategy: str = "") -> Iterator[None]:
+        """An error inside names the file and the line. It is about a study of that `strategy`."""
+        self._strategy = strategy.lower()
         try:
             yield
         except SettingError as error:

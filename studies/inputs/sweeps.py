@@ -10,9 +10,9 @@ from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from ...evaluator.errors import InputError
-from ..thesis.ranges import read_range
-from .mistakes import SettingError, about
-from .settings import Settings
+from ...evaluator.settings.mistakes import SettingError, about
+from ..records.settings import Settings
+from .ranges import read_range
 
 MOST_STUDIES = 10_000
 _ONE_PROGRAM = {"programs": "gemm"}
@@ -56,7 +56,7 @@ def is_sweep(key: str, value: Any) -> bool:
     """A setting that takes a list is swept by a list of lists, unless that is one of its values."""
     if not isinstance(value, list):
         return False
-    if not takes_several(Settings.model_fields[key].annotation):
+    if not takes_several(Settings.__dataclass_fields__[key].type):
         return True
     if key not in ("avoid", "genes") or not is_nested(value):
         return is_nested(value)

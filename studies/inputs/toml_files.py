@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...evaluator.errors import InputError
-from .mistakes import plain_key
+from ...evaluator.settings.mistakes import plain_key
 
 
 def read_toml(text: str, shown: str) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""Train models on stored studies, and hand them to the strategies that use them."""
+"""Train models on stored studies, and describe them."""

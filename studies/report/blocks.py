@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
-from ..analysis.tables import Table
+from ..tables import Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Text:
 
 
 @dataclass(frozen=True, slots=True)
-class Code:
+class Listing:
     text: str
 
 
@@ -37,11 +37,11 @@ class Fold:
     open: bool = False
 
 
-Block = Chart | Table | Text | Code | Fold
+Block = Chart | Table | Text | Listing | Fold
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class Chapter:
     title: str
     blocks: Sequence[Block]
 
@@ -51,4 +51,4 @@ class Report:
     title: str
     headline: Sequence[str]
     warnings: Sequence[str]
-    sections: Sequence[Section]
+    sections: Sequence[Chapter]

@@ -12,7 +12,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from ..analysis.tables import printable
+from ..tables import printable
 
 WIDTH = 10.0  # inches
 INK, FAINT = "#222222", "#9a9a9a"

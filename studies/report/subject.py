@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ...evaluator.errors import InputError, suggestion
-from ...evaluator.outcome import SIZES
+from ...evaluator.metrics import Metric
+from ...evaluator.settings import spelling
+from ...evaluator.settings.mistakes import SettingError
 from ..analysis.contenders import contenders_of
-from ..analysis.runs import Run, Stored, read_studies
+from ..analysis.searches import StoredSearch, StoredStudy, read_studies
 from ..analysis.summary import checked_metric
-from ..inputs import spelling
-from ..inputs.mistakes import SettingError
-from .winners import Winner
+from .winners import Champion
 
 
 class Subject:
@@ -34,35 +34,37 @@ class Subject:
             )
 
     @cached_property
-    def pooled(self) -> dict[str, list[Run]]:
+    def pooled(self) -> dict[str, list[StoredSearch]]:
         """By program."""
         return {p: [run for own in self.runs.values() for run in own[p]] for p in self.programs}
 
     @cached_property
-    def shown(self) -> list[str]:
+    def shown(self) -> list[Metric]:
         """The metrics that get a panel: one of speed and one of size, where they were measured."""
         shared = [m for m in self.studies[0].metrics if all(m in s.metrics for s in self.studies)]
-        kinds = ([m for m in shared if (m in SIZES) == exact] for exact in (False, True))
+        kinds = ([m for m in shared if (m.exact) == exact] for exact in (False, True))
         return [metric for kind in kinds for metric in kind[:1]]
 
     @cached_property
-    def winners(self) -> list[Winner]:
+    def winners(self) -> list[Champion]:
         """Of each program that was improved, the best over all its runs. The largest come first."""
         homes = {run: study for study in self.studies for run in study.runs}
         found = [
-            Winner(run, homes[run], name, best, best.candidate)
+            Champion(run, homes[run], name, best, best.candidate)
             for name, own in self.runs.items()
             for runs in own.values()
             for run in runs
             if (best := run.best(self.metric)) and best.candidate and (best.speedup or 0) > 1
         ]
-        first: dict[str, Winner] = {}
+        first: dict[str, Champion] = {}
         for winner in sorted(found, key=lambda each: -(each.best.speedup or 0)):
             first.setdefault(winner.run.program, winner)
         return list(first.values())
 
 
-def _narrowed(named: Sequence[Sequence[Stored]], only: Sequence[str]) -> list[list[Stored]]:
+def _narrowed(
+    named: Sequence[Sequence[StoredStudy]], only: Sequence[str]
+) -> list[list[StoredStudy]]:
     known = {run.program: None for studies in named for study in studies for run in study.runs}
     wanted = [word for each in only for word in ([each] if each in known else spelling.names(each))]
     for name in (name for name in wanted if name not in known):

@@ -6,21 +6,20 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
+from ...evaluator.metrics import Metric
 from ...graphs import Candidate, Phase, PhaseGraph
-from ...graphs.formats import graph_from_json
-from ..analysis.runs import Best, Run, Stored
-from ..analysis.tables import COUNT, RATIO, TEXT, Table
-from ..results import Contribution
-from ..storage.records import SPACE
+from ..analysis.searches import Best, StoredSearch, StoredStudy
+from ..records.results import Contribution
+from ..tables import COUNT, RATIO, TEXT, Table
 from . import style
 
 _ORDERS_COUNTED = 2000
 _STEP_INCHES = 0.19
 
 
-class Winner(NamedTuple):
-    run: Run
-    study: Stored
+class Champion(NamedTuple):
+    run: StoredSearch
+    study: StoredStudy
     contender: str
     best: Best
     candidate: Candidate
@@ -30,15 +29,15 @@ class Winner(NamedTuple):
         return self.run.result.contributions if self.run.result else ()
 
 
-def graph_of(study: Stored) -> PhaseGraph:
+def graph_of(study: StoredStudy) -> PhaseGraph:
     """The one that it searched, or for an imported study, that of the orders that it tried."""
-    if space := study.first.attributes.get(SPACE):
-        return graph_from_json(space["graph"])
+    if space := study.first.space:
+        return space.graph
     orders = islice(study.runs[0].trials["phases"], _ORDERS_COUNTED)
     return PhaseGraph.from_names([Phase.parse(phase).name for phase in order] for order in orders)
 
 
-def contribution_figure(winner: Winner, graph: PhaseGraph, metric: str) -> Figure:
+def contribution_figure(winner: Champion, graph: PhaseGraph, metric: Metric) -> Figure:
     """A row for each step of the path, with the weight of the edge that leads to it."""
     steps, names = winner.contributions, winner.candidate.order.names
     height = len(steps) * _STEP_INCHES + 0.8
@@ -64,7 +63,7 @@ def contribution_figure(winner: Winner, graph: PhaseGraph, metric: str) -> Figur
     return figure
 
 
-def contribution_table(winners: Sequence[Winner]) -> Table:
+def contribution_table(winners: Sequence[Champion]) -> Table:
     columns = {"program": TEXT, "step": COUNT, "phase": TEXT, "without it": TEXT, "ratio": RATIO}
     rows = [
         (winner.run.program, step, each.phase, each.status, each.ratio)

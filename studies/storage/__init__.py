@@ -1,6 +1,6 @@
 """Studies in Optuna storage: an SQLite file, a journal file or PostgreSQL."""
 
-from .records import Entry
-from .store import Storage
+from .entry import Entry
+from .storage import Storage
 
 __all__ = ["Entry", "Storage"]

@@ -13,9 +13,9 @@ from typing import Any
 from optuna.storages import BaseStorage, JournalStorage
 from optuna.storages.journal import JournalFileBackend
 
-from ...evaluator.cache import open_for_locking
 from ...evaluator.errors import InputError
-from .backend import Backend, on_one_connection
+from ...evaluator.host.cache import open_for_locking
+from .database import Database, on_one_connection
 
 _SQLITE_MAGIC, _JOURNAL_MAGIC = b"SQLite format 3\0", b'{"op_code"'
 _JOURNAL_SUFFIXES = (".journal", ".log", ".jsonl")
@@ -23,7 +23,7 @@ _BUSY_SECONDS = 60
 _WAL_PLACE, _WAL = 18, b"\2"
 
 
-def file_backend(path: Path) -> Backend:
+def file_database(path: Path) -> Database:
     """What a file holds decides its kind; for a new one, its suffix does."""
     if path.name in (":memory:", ""):
         raise InputError("a study in memory would be lost: name a file as the storage")
@@ -48,7 +48,7 @@ def file_backend(path: Path) -> Backend:
     raise InputError(f"the storage {path} is not an SQLite database or an Optuna journal")
 
 
-class _File(Backend):
+class _File(Database):
     def __init__(self, path: Path) -> None:
         self._path = path.resolve()
         self.location = str(self._path)

@@ -8,8 +8,8 @@ import psycopg
 from optuna.storages import BaseStorage
 
 from ...evaluator.errors import InputError
-from ..inputs.urls import Url, masked
-from .backend import Backend, on_one_connection
+from ...evaluator.settings.urls import Url, masked
+from .database import Database, on_one_connection
 
 # A server that vanishes is noticed within a minute, and so is a client by the server.
 _CLIENT = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
@@ -18,7 +18,7 @@ _SERVER = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5"
 _CLAIM_SECONDS = 1.0
 
 
-class Postgres(Backend):
+class Postgres(Database):
     errors = (psycopg.Error,)
 
     def __init__(self, location: str) -> None:

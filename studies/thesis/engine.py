@@ -8,17 +8,17 @@ from random import Random
 from typing import Any
 
 from ...evaluator.errors import suggestion
-from ...evaluator.llvm.parse import MOST_PHASES
+from ...evaluator.files import read_text
 from ...evaluator.llvm.toolchain import Llvm
+from ...evaluator.settings.mistakes import SettingError, about
 from ...graphs import PhaseGraph, Root
 from ...graphs.formats import FORMATS
-from ..graphing.building import build_graph
-from ..graphing.built_in import is_built_in
-from ..graphing.files import load_graph
-from ..inputs.files import read_text
-from ..inputs.mistakes import SettingError, about
-from ..outputs import Kind
-from .ranges import read_range
+from ...graphs.phase import MOST_PHASES
+from ..inputs.built_in_graphs import is_built_in
+from ..inputs.graph_counts import build_graph
+from ..inputs.graph_files import load_graph
+from ..inputs.ranges import read_range
+from ..outputs import FileKind
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +81,7 @@ def engine_output(
     }
 
 
-ORDERS = Kind.starting("a file of the engine's orders", r'\{\s*"parameters": \{\s*"length":')
+ORDERS = FileKind.starting("a file of the engine's orders", r'\{\s*"parameters": \{\s*"length":')
 
 
 def engine_text(output: Mapping[str, Any]) -> str:

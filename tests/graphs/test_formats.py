@@ -3,8 +3,7 @@ from itertools import combinations
 
 import networkx as nx
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.patches import FancyArrowPatch
 
@@ -19,6 +18,7 @@ orders = st.lists(st.lists(st.sampled_from(NAMES), min_size=1).map(PhaseOrder), 
 @pytest.mark.parametrize("suffix", FORMATS)
 @settings(max_examples=20)
 @given(orders, st.sampled_from([1, 1 / 3, 1e-7]))
+@pytest.mark.slow
 def test_a_graph_comes_back_as_it_was_written(suffix, orders, weight):
     graph = PhaseGraph.merged([PhaseGraph.from_orders(orders)], [weight])
     read = FORMATS[suffix].read(FORMATS[suffix].write(graph))

@@ -2,15 +2,14 @@ from collections import Counter
 from itertools import pairwise
 from random import Random
 
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from phasewright.graphs import Candidate, Level, Phase, PhaseGraph, PhaseOrder
 from phasewright.operators import SearchSpace, cross_at_shared_phase, mutate
 from phasewright.operators.mutation import insert_phase, insert_walk
 from phasewright.operators.rules import Rules
-from phasewright.operators.seeding import random_walk
-from phasewright.operators.shrinking import shrink
+from phasewright.operators.seeds import random_walk
+from phasewright.operators.shrinker import shrink
 
 ORDERS = [PhaseOrder(text.split()) for text in ("a b c d e a b", "a c e b d", "b d end")]
 SEEDS = [Candidate(ORDERS[0]), Candidate(ORDERS[1], Level.Os, 2, {"x": "1"})]

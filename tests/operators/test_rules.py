@@ -5,8 +5,7 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from phasewright.graphs import Candidate, PhaseGraph, PhaseOrder, Root
 from phasewright.operators import (
@@ -17,9 +16,9 @@ from phasewright.operators import (
     mutate,
     random_order,
 )
-from phasewright.operators.narrowing import fitted, with_genes, with_phases, without
 from phasewright.operators.rules import Rules
-from phasewright.operators.seeding import random_walk
+from phasewright.operators.seeds import random_walk
+from phasewright.operators.subspaces import fitted, with_genes, with_phases, without
 
 from spaces import GENES, PHASES, obeys, spaces
 
@@ -44,6 +43,7 @@ def test_repair_brings_any_order_inside_and_leaves_a_good_one_alone(space, candi
 
 @settings(max_examples=300)
 @given(spaces(), rngs)
+@pytest.mark.slow
 def test_every_operator_obeys(space, rng):
     made = [*space.seeds, *space.bases, random_order(space, rng), random_walk(space, rng)]
     made += [graph_walk(space, root, rng) for root in Root]

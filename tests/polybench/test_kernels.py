@@ -104,6 +104,7 @@ def test_every_listed_kernel_has_its_files_and_a_reference():
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.slow
 def test_every_size_compiles_and_the_prototypes_agree(clang, kernel):
     source, setup = sources(kernel)
     # In one unit, -Wall also compares the array bounds of the two declarations.
@@ -112,6 +113,7 @@ def test_every_size_compiles_and_the_prototypes_agree(clang, kernel):
         run(clang, *flags(kernel, size), *strict, "-include", source, setup)
 
 
+@pytest.mark.slow
 def test_results_match_the_reference(case):
     tolerance = TOLERANCES[KERNELS[case.kernel]["type"]]
     for name, expected in case.expected.items():
@@ -140,5 +142,6 @@ def test_repeated_calls_give_the_same_hashes(case):
     assert hashes(case.program, calls=3) == case.hashes
 
 
+@pytest.mark.slow
 def test_unoptimised_code_gives_the_same_hashes(case):
     assert hashes(case.build("unoptimised", "-O0", case.source)) == case.hashes

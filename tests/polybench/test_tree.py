@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from phasewright.evaluator.errors import InputError
-from phasewright.evaluator.evaluator import Evaluator
-from phasewright.evaluator.outcome import Objective
+from phasewright.evaluator.measure.evaluator import Evaluator
+from phasewright.evaluator.metrics import SIZE
 from phasewright.polybench import Dataset, tree_kernels, tree_program
 
 
@@ -64,7 +64,7 @@ def test_a_change_in_the_last_bit_is_noticed(bench, tree):
           polybench_print_instruments;
         }"""
     )
-    outcomes = Evaluator(bench, tree_program(tree, source), Objective.SIZE).baselines.outcomes
+    outcomes = Evaluator(bench, tree_program(tree, source), [SIZE]).baselines.outcomes
     assert [level for level, outcome in outcomes.items() if not outcome.ok] == ["Os", "Oz"]
 
 

@@ -5,13 +5,15 @@ import json
 import re
 import shutil
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from phasewright import studies
 from phasewright.studies.storage import Storage
-from phasewright.studies.storage.records import HEADER
+from phasewright.studies.storage.entry import HEADER
+from phasewright.studies.storage.migrations import STUDY_FORMAT
 
 STORAGES = "studies.db", "studies.journal"
 GRAPHS = "graph.json", "graph.graphml", "graph.dot"
@@ -21,18 +23,19 @@ GRAPHS = "graph.json", "graph.graphml", "graph.dot"
 def samples(request, tmp_path, monkeypatch, toolchain):
     shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    for name in STORAGES:
+    for name in (*STORAGES, "turns/studies.journal"):
         Path(name).write_bytes(gzip.decompress(Path(f"{name}.gz").read_bytes()))
         # A study resumes only with its own LLVM, and conda-forge installs the newest of a version.
         with closing(Storage(name)) as storage:
             for entry in (entry for each in storage.entries().values() for entry in each):
-                if entry.header["llvm"]["version"] != toolchain.version:
-                    llvm = entry.header["llvm"] | {"version": toolchain.version}
-                    storage.set(entry, HEADER, entry.header | {"llvm": llvm})
+                if entry.attributes[HEADER]["llvm"]["version"] != toolchain.version:
+                    llvm = entry.attributes[HEADER]["llvm"] | {"version": toolchain.version}
+                    storage.set(entry, HEADER, entry.attributes[HEADER] | {"llvm": llvm})
     return tmp_path
 
 
 @pytest.mark.parametrize("storage", STORAGES)
+@pytest.mark.quick
 def test_a_study_opens_whole_and_resumes(samples, cli, storage):
     flag = f"--storage={storage}"
     expected = json.loads(gzip.decompress(Path(f"{storage}.json.gz").read_bytes()))
@@ -45,6 +48,48 @@ def test_a_study_opens_whole_and_resumes(samples, cli, storage):
     after = studies.load("tally", storage=storage)
     assert after.trials.phases[:stored].equals(before.trials.phases)
     assert after.results.speedup[0] >= before.results.speedup[0] > 1
+
+
+def stored_formats(storage):
+    with closing(Storage(storage)) as store:
+        return [entry.attributes[HEADER]["format"] for entry in store.find("tally")]
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+def test_a_study_is_upgraded_only_when_it_changes(samples, storage):
+    before = stored_formats(storage)
+    studies.summary("tally", storage=storage)
+    studies.resume("tally", storage=storage)
+    assert stored_formats(storage) == before
+    studies.resume(
+        "tally", storage=storage, trials=len(studies.load("tally", storage=storage).trials) + 1
+    )
+    assert stored_formats(storage) == [STUDY_FORMAT]
+
+
+@pytest.mark.slow
+def test_a_result_of_files_in_turn_builds_verifies_and_resumes(samples, monkeypatch):
+    monkeypatch.chdir("turns")
+    given = {"storage": "studies.journal"}
+    [result] = studies.load("tally", **given).results.to_dict("records")
+    assert set(result["files"]) == {"tally.c", "table.c"}
+    assert studies.build("tally", "built", **given).metrics["size"] == result["size"]
+    assert studies.verify("tally.recipe.json").same_code
+    assert studies.resume("tally", trials=64, **given).results["size"][0] <= result["size"]
+
+
+def test_a_file_that_requires_an_unknown_feature_is_refused(samples):
+    recipe, later = Path("tally.recipe.json"), {"format": 2, "requires": ["teleporting"]}
+    recipe.write_text(json.dumps(json.loads(recipe.read_text()) | later))
+    with closing(Storage("studies.db")) as storage:
+        [entry] = storage.find("tally")
+        storage.set(entry, HEADER, entry.attributes[HEADER] | later)
+    for read in (
+        partial(studies.verify, recipe),
+        partial(studies.load, "tally", storage="studies.db"),
+    ):
+        with pytest.raises(studies.InputError, match="newer Phasewright: it requires teleporting"):
+            read()
 
 
 def holds(found, expected):
@@ -72,6 +117,7 @@ def test_a_graph_opens(samples, name):
     assert (graph.starts, graph.occurrences) == ({"sroa": 2}, {"sroa": 3, "licm": 2, "gvn": 1})
 
 
+@pytest.mark.slow
 def test_a_model_opens_and_guides_a_search(samples):
     assert list(studies.describe_model("model.json").to_json()["programs"]) == ["tally"]
     given = {"objective": "size", "model": "model.json", "trials": 3, "explain": False}
@@ -85,6 +131,7 @@ def test_a_recipe_verifies_and_builds(samples, cli):
     cli.shell(["sh build.sh tally", "./tally"])
 
 
+@pytest.mark.slow
 def test_a_study_file_runs(samples):
     assert [each.name for each in studies.run("study.toml")] == ["study,seed=1", "study,seed=2"]
 

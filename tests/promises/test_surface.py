@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass
 from enum import Enum
 from importlib import import_module
 from pathlib import Path
-from typing import get_args, get_type_hints
+from typing import get_type_hints
 
 import typer
 
@@ -48,10 +48,10 @@ OPEN_ENDED += " features genes programs needs invalid failures first_guesses"
 
 def parameters(function):
     """A positional one has its place, and an optional one its default."""
+    derived = inspect.isfunction(function) and hasattr(function, "__signature__")
     for place, each in enumerate(inspect.signature(function).parameters.values()):
-        if each.kind is each.VAR_KEYWORD:
-            [keywords] = get_args(each.annotation)
-            yield from (f"{name}=" for name in keywords.__annotations__)
+        if derived and each.name not in inspect.getargs(function.__code__).args:
+            yield f"{each.name}="  # a setting
         elif each.name != "self":
             shown = "..." if isinstance(each.default, dict) else str(each.default).replace(" ", "")
             default = "" if each.default is each.empty else f"={shown}"

@@ -156,6 +156,7 @@ def test_tpe_edits_a_level_where_the_graph_leads():
     assert all(set(pairwise(path)) <= EDGES for path in paths)
 
 
+@pytest.mark.slow
 def test_tpe_learns_from_failures_alone():
     def late_share(score):
         tpe = make("tpe", edits=2)

@@ -88,6 +88,7 @@ def test_proposals_have_new_ids_and_notes_that_are_json(make):
 
 
 @pytest.mark.parametrize("name", ALL)
+@pytest.mark.slow
 def test_any_search_space_is_obeyed(name):
     @settings(max_examples=15)
     @given(spaces())
@@ -116,6 +117,7 @@ def test_it_carries_on_when_everything_fails(make):
 
 
 @pytest.mark.parametrize("outstanding", [0, 24])
+@pytest.mark.slow
 def test_it_resumes_exactly_from_any_trial(make, outstanding, caplog):
     whole = run(make(TASK), outstanding=outstanding)
     assert len({p.id for p in proposals_of(whole)}) == len(proposals_of(whole))
@@ -167,6 +169,7 @@ def test_ours_propose_nothing_twice_and_say_when_they_are_exhausted(name):
 
 
 @pytest.mark.parametrize("name", [name for name in ALL if name not in BLIND])
+@pytest.mark.slow
 def test_the_others_learn_from_feedback(name, monkeypatch):
     monkeypatch.undo()
 

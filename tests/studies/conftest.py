@@ -1,3 +1,6 @@
+import json
+import shutil
+import subprocess
 from contextlib import closing
 
 import optuna
@@ -7,6 +10,7 @@ from optuna.storages.journal import JournalFileBackend
 
 from phasewright.studies.storage import Storage
 
+from places import CASES, ROOT
 from postgres_server import Server
 
 
@@ -65,3 +69,60 @@ def here(tmp_path, monkeypatch, toolchain):
     """Work in an empty folder, with LLVM 22."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+EXAMPLES = ROOT / "examples" / "projects"
+
+
+BUILDS = CASES / "builds"
+
+
+@pytest.fixture
+def shell(cli):
+    def run(command, **more):
+        done = subprocess.run(
+            command, shell=True, cwd=cli.folder, env=cli.env | more, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def example(cli, shell, tmp_path):
+    """Moves the command into a copy of an example project, whose path is awkward."""
+
+    def enter(name):
+        cli.folder = shutil.copytree(EXAMPLES / name, tmp_path / "mon projét" / name)
+        if (cli.folder / "CMakeLists.txt").exists():
+            shell("cmake -B build -DCMAKE_BUILD_TYPE=Release")
+        return cli.folder
+
+    return enter
+
+
+@pytest.fixture
+def build_case(cli, tmp_path):
+    """Moves the command into a copy of one of tests/cases/builds."""
+
+    def enter(name, folder=None):
+        cli.folder = shutil.copytree(BUILDS / name, tmp_path / (folder or name))
+        return cli.folder
+
+    return enter
+
+
+@pytest.fixture
+def database(cli):
+    """Writes a compile_commands.json of these commands, each of which ends in its source."""
+
+    def write(*commands):
+        folder = str(cli.folder)
+        entries = [{"directory": folder, "command": c, "file": c.split()[-1]} for c in commands]
+        (cli.folder / "compile_commands.json").write_text(json.dumps(entries))
+        (cli.folder / "phasewright.toml").write_text(
+            'compile_commands = "compile_commands.json"\nexecutable = "app"\n'
+        )
+
+    return write

@@ -2,7 +2,6 @@ import inspect
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from optuna.samplers import NSGAIISampler
@@ -12,20 +11,19 @@ from phasewright.graphs import Candidate, PhaseGraph, PhaseOrder
 from phasewright.search import Proposal
 from phasewright.search.registry import BUILT_IN, settings_model
 from phasewright.studies import InputError, list_studies, resume, tune
-from phasewright.studies.cli import tuning
-from phasewright.studies.inputs.keywords import StudyKeywords
-from phasewright.studies.inputs.settings import Settings
+from phasewright.studies.cli import searches as tuning
+from phasewright.studies.records.settings import Settings
 
 from hill_climb import HillClimb
+from places import ROOT
 
-ROOT = Path(__file__).parent.parent.parent
 QUICK = {"objective": "size", "dataset": "mini", "llvm": 22}
 
 
 def test_flags_keywords_and_the_docs_have_every_setting():
-    settings = set(Settings.model_fields)
+    settings = set(Settings.declared())
     assert set(inspect.signature(tuning.tune).parameters) - {"json"} == settings - {"folder"}
-    assert {"programs", "strategy", "graph", *StudyKeywords.__annotations__} == settings
+    assert set(inspect.signature(tune).parameters) - {"sampler", "watcher"} == settings
     own = {key for make in BUILT_IN.values() for key in settings_model(make).model_fields}
     manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     documented = set(re.findall(r"`([\w-]+)`", manual))

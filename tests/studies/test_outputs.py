@@ -1,6 +1,7 @@
 """No command replaces a file that is not its own kind of output."""
 
 import os
+import shutil
 
 import pytest
 
@@ -22,10 +23,17 @@ EXPORTS = {
 }
 
 
+@pytest.fixture(scope="module")
+def tuned(tmp_path_factory, toolchain):
+    (folder := tmp_path_factory.mktemp("tuned")).joinpath("app.c").write_text(SOURCE)
+    studies.tune("app.c", folder=folder, storage=folder / "phasewright.db", **QUICK)
+    return folder
+
+
 @pytest.fixture
-def study(here):
-    (here / "app.c").write_text(SOURCE)
-    return studies.tune("app.c", **QUICK).name
+def study(here, tuned):
+    shutil.copytree(tuned, here, dirs_exist_ok=True)
+    return "app"
 
 
 def contents(folder):
@@ -110,7 +118,7 @@ def test_a_reports_figures_and_tables_keep_the_users_own(study, here):
     for suffix in ".png", ".csv", ".md", ".tex":
         (path := next(each for each in written if each.suffix == suffix)).write_text("my notes")
         with pytest.raises(InputError, match=f"{path.name} exists"):
-            studies.write_report(study, figures="out", tables="out")
+            studies.write_report(study, **{"figures" if suffix == ".png" else "tables": "out"})
         assert path.read_text() == "my notes"
         path.unlink()
 

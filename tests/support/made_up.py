@@ -1,20 +1,31 @@
 """Studies with invented figures, stored as a search would store them."""
 
 from contextlib import closing
+from dataclasses import replace
 from random import Random
 
 from phasewright.evaluator.llvm.catalogue import load_catalogue
 from phasewright.evaluator.llvm.toolchain import find_toolchain
-from phasewright.evaluator.outcome import Objective, Outcome, Status
-from phasewright.evaluator.running.confirm import Confirmation
+from phasewright.evaluator.measure.confirmation import Confirmation
+from phasewright.evaluator.metrics import TIME
+from phasewright.evaluator.outcome import Outcome, Status
+from phasewright.evaluator.project.regions import Assignment
 from phasewright.graphs import Candidate, Level, PhaseOrder
 from phasewright.search import Proposal
-from phasewright.studies.driving.history import History
-from phasewright.studies.inputs.settings import Inputs, Settings
-from phasewright.studies.planning.spaces import build_space
-from phasewright.studies.results import Build, Contribution, Result, Stop, Trial, levels_json
+from phasewright.studies.inputs.spaces import build_space
+from phasewright.studies.records.header import Header, LlvmRecord, Member, StrategyRecord
+from phasewright.studies.records.history import History
+from phasewright.studies.records.results import (
+    Build,
+    Contribution,
+    Result,
+    Stop,
+    Trial,
+)
+from phasewright.studies.records.settings import Inputs, Settings
 from phasewright.studies.storage import Storage
-from phasewright.studies.storage.records import RESULT, space_to_json
+from phasewright.studies.storage.entry import RESULT
+from phasewright.studies.storage.spaces import space_to_json
 
 TIMES = {Level.O0: 4.0, Level.O1: 1.5, Level.O2: 1.2, Level.O3: 1.0, Level.Os: 1.3, Level.Oz: 2.0}
 LEVELS = {
@@ -34,24 +45,23 @@ def invent(
     toolchain = find_toolchain("22")
     settings = Settings.read({"programs": "gemm", "trials": trials, "strategy": "walk", **given})
     space = build_space(settings, load_catalogue(toolchain))
-    shared = {
-        "study": name,
-        "programs": list(speedups),
-        "members": {p: {"inputs": Inputs.of(settings).to_json(), "files": [p]} for p in speedups},
-        "settings": settings.to_json(),
-        "strategy": {"name": settings.strategy, "settings": {}},
-        "llvm": toolchain.to_json(),
-        "board": None,
-        "version": "0",
-        "started": "2026-01-02T03:04:05+00:00",
-        "machine": {"cpu": "Abacus", "architecture": "x86_64"},
-        "baselines": levels_json(LEVELS),
-        **dict(header),
-    }
+    shared = Header(
+        study=name,
+        program="",
+        programs=list(speedups),
+        members={program: Member(Inputs.of(settings).to_json(), [program]) for program in speedups},
+        settings=settings,
+        strategy=StrategyRecord(settings.strategy, {}),
+        llvm=LlvmRecord(**toolchain.to_json()),
+        version="0",
+        started="2026-01-02T03:04:05+00:00",
+        machine={"cpu": "Abacus", "architecture": "x86_64"},
+        baselines=LEVELS,
+    )
     with closing(Storage(str(location))) as storage:
         for place, (program, speedup) in enumerate(speedups.items()):
-            own = {"program": program, "references": {program: "output"}}
-            entry = storage.create(shared | own, {} if place else {"space": space_to_json(space)})
+            own = replace(shared, program=program, references={program: "output"}, **dict(header))
+            entry = storage.create(own, {} if place else {"space": space_to_json(space)})
             made = _trials(space, trials, length, (speedup or 1) * lucky, message)
             storage.add(entry, made, 0.0)
             if speedup:
@@ -78,8 +88,15 @@ def _trials(space, count, length, best, message):
 
 def _result(program, candidate, speedup, tally):
     winner = candidate.with_order(candidate.order[:12])
-    build = Build(winner, "pipeline", ["clang ..."], {"time": 1 / speedup, "size": 700}, "9")
+    build = Build(
+        Assignment.everywhere(winner),
+        winner,
+        "pipeline",
+        ["clang ..."],
+        {"time": 1 / speedup, "size": 700},
+        "9",
+    )
     proof = Confirmation(speedup, (speedup * 0.995, speedup * 1.005), speedup > 1, (), ())
     worth = [Contribution(str(phase), "ok", 1 + n / 20) for n, phase in enumerate(winner.order)]
-    found = program, [Objective.TIME], Level.O3, LEVELS, build, proof, tally
+    found = program, [TIME], Level.O3, LEVELS, build, proof, tally
     return Result(*found, contributions=worth if speedup > 1 else []).to_json()

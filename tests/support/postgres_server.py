@@ -15,7 +15,7 @@ import psycopg
 import rattler
 from filelock import FileLock
 
-from phasewright.evaluator.cache import writable_cache
+from phasewright.evaluator.host.cache import writable_cache
 
 PASSWORD = "hunter2@50%/x"
 NOBODY = 65534

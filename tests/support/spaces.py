@@ -3,13 +3,12 @@
 from collections import Counter
 from itertools import pairwise
 
-from hypothesis import reject
-from hypothesis import strategies as st
+from hypothesis import reject, strategies as st
 
 from phasewright.graphs import Candidate, Level, Phase, PhaseGraph, PhaseOrder
 from phasewright.operators import SearchSpace
-from phasewright.operators.narrowing import fitted, with_genes, with_phases
 from phasewright.operators.rules import Rules
+from phasewright.operators.subspaces import fitted, with_genes, with_phases
 
 PHASES = list("abcdef")
 GENES = {"G": PhaseOrder("abc"), "H": PhaseOrder("dd"), "K": PhaseOrder("ea")}

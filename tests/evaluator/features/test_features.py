@@ -2,25 +2,27 @@
 
 import random
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 from pytest import approx
 
-from phasewright.evaluator.evaluator import Evaluator
-from phasewright.evaluator.llvm.parse import parse_candidate
-from phasewright.evaluator.outcome import Objective
-from phasewright.evaluator.program import Limits, Program
+from phasewright.evaluator.llvm.parser import parse_candidate
+from phasewright.evaluator.measure.evaluator import Evaluator
+from phasewright.evaluator.measure.profiler import Profiler
+from phasewright.evaluator.metrics import SIZE
+from phasewright.evaluator.settings.measurement import Limits
 from phasewright.polybench import Dataset, bundled_program
+
+from trying import program_of, with_sources
 
 MAIN = '#include <stdio.h>\nvoid kernel(void);\nint main(void) { kernel(); puts("done"); }\n'
 DATA = "@data = global [16777216 x i8] zeroinitializer, align 4096"
 
 
 def profiled(bench, program, *orders, **limits):
-    with Evaluator(bench, program, Objective.SIZE, Limits(**limits)) as evaluator:
-        catalogue = evaluator.builder.recipe.catalogue
-        return [evaluator.profile(parse_candidate(order, catalogue)) for order in orders]
+    with Evaluator(bench, program, [SIZE], Limits(**limits)) as evaluator:
+        catalogue = evaluator.builder.commands.catalogue
+        return [evaluator.profiler.profile(parse_candidate(order, catalogue)) for order in orders]
 
 
 @pytest.fixture
@@ -33,7 +35,7 @@ def kernel(bench, tmp_path):
         caller.write_text(MAIN)
         made = caller.with_suffix(".o")
         bench.tools.run([bench.toolchain.clang, "-c", caller, "-o", made])
-        program = Program("kernel", (source,), ldflags=(str(made),), folder=tmp_path)
+        program = program_of("kernel", (source,), ldflags=(str(made),), folder=tmp_path)
         [outcome] = profiled(bench, program, "")
         assert outcome.status == "skipped", outcome.message
         return outcome.features
@@ -234,11 +236,26 @@ def test_awkward_c_is_followed_on_every_llvm(each_bench, program):
 def test_several_files_and_a_kernel(bench, program, tmp_path):
     (other := tmp_path / "other.c").write_text("int twice(int n) { return n << 1; }")
     main = program('printf("%d", twice(argc));', top="int twice(int);")
-    [whole] = profiled(bench, replace(main, sources=(*main.sources, other)), "sroa")
+    [whole] = profiled(bench, with_sources(main, *main.graph.sources, other), "sroa")
     assert (whole.features["static.functions"], whole.features["mix.instructions"]) == (2, 5)
     # Three arrays of 20 x 25, 20 x 30 and 30 x 25 doubles, each from the start of a block.
     [gemm] = profiled(bench, bundled_program("gemm", Dataset.MINI), "sroa")
     assert gemm.features["footprint.data_blocks"] == 63 + 75 + 94
+
+
+def test_features_do_not_depend_on_where_the_system_puts_memory(bench, program):
+    body = """static int data[9000]; int stack[21] = {0}, sum = 0;
+              int *heap = calloc(9000, sizeof(int)), *mapped = calloc(90000, sizeof(int));
+              for (int i = 1; i < 9000; i++)
+                sum += stack[i % 21] += data[i] = heap[i] = mapped[i] = data[i / 2] ^ heap[i / 3];
+              printf("%d", sum);"""
+    with Evaluator(bench, program(body), [SIZE]) as evaluator:
+        order = parse_candidate("", evaluator.builder.commands.catalogue)
+        # A profiler runs each IR once, so each run needs a new one.
+        parts = bench, evaluator.builder, evaluator.baselines.sampler
+        first, *others = (Profiler(*parts).profile(order).features for _ in range(8))
+    assert first["footprint.data_blocks"] > 3 * 9000 * 4 / 64
+    assert others == [first] * 7
 
 
 def test_an_instrumented_run_is_checked(bench, program, case):

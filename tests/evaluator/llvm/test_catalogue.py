@@ -6,7 +6,7 @@ import pytest
 
 from phasewright.evaluator.errors import InputError
 from phasewright.evaluator.llvm.catalogue import load_catalogue
-from phasewright.evaluator.llvm.parse import parse_candidate
+from phasewright.evaluator.llvm.parser import parse_candidate
 from phasewright.graphs import Candidate, Level, PhaseOrder
 
 MISCOMPILING = {"attributor", "loop-fusion", "loop-interchange", "loop-flatten"}

@@ -4,15 +4,18 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-from sections import allocated_sections
 
-from phasewright.evaluator.building.builder import Builder
-from phasewright.evaluator.program import Limits
+from phasewright.evaluator.build.builder import Builder
+from phasewright.evaluator.project.regions import Assignment
+from phasewright.evaluator.settings.measurement import Limits
 from phasewright.graphs import OPTIMISING_LEVELS, Level
 from phasewright.operators import mutate
 from phasewright.polybench import bundled_program, kernel_names
-from phasewright.studies.inputs.settings import Settings
-from phasewright.studies.planning.spaces import build_space
+from phasewright.studies.inputs.spaces import build_space
+from phasewright.studies.records.settings import Settings
+
+from sections import allocated_sections
+from trying import each_everywhere, everywhere
 
 # LLVM 14 cannot be told that a level's first licm must not speculate. docs/llvm.md lists these.
 DIFFERENT_ON_14 = {
@@ -28,24 +31,24 @@ def sections(code):
 
 
 def through_tools(bench, builder, candidate):
-    [(commands, output)] = builder.recipe.objects(candidate, bench.folder())
+    [(commands, output)] = builder.commands.objects(everywhere(candidate), bench.folder())
     for command in commands:
         bench.tools.run(command)
     return allocated_sections(output.read_bytes())
 
 
 def compiled(bench, builder, candidates):
-    return [sections(code) for code in bench.map(builder.compile, candidates)]
+    return [sections(code) for code in bench.map(builder.compile, each_everywhere(candidates))]
 
 
 @pytest.mark.parametrize("name", [*kernel_names(), "ledger"])
 def test_a_genome_gives_its_levels_text(each_bench, case, name):
     program = case(name) if name == "ledger" else bundled_program(name)
-    builder = Builder(each_bench, program, Limits())
-    genomes = builder.recipe.catalogue.levels
+    builder = Builder(each_bench, program.graph, Limits())
+    genomes = builder.commands.catalogue.levels
     different = set()
     for level, ours in zip(genomes, compiled(each_bench, builder, genomes.values()), strict=True):
-        if dict(ours)[".text"] != dict(sections(builder.compile_level(level)))[".text"]:
+        if dict(ours)[".text"] != dict(sections(builder.compile(Assignment(level))))[".text"]:
             different.add(level)
         assert ours == through_tools(each_bench, builder, genomes[level])
     assert tuple(genomes) == OPTIMISING_LEVELS
@@ -71,17 +74,18 @@ def test_a_genome_gives_its_levels_text(each_bench, case, name):
         "-mllvm -inline-threshold=20",
     ],
 )
+@pytest.mark.slow
 def test_the_users_flags_reach_every_step(bench, case, flags):
-    builder = Builder(bench, case("ledger", cflags=tuple(flags.split())), Limits())
-    genome = builder.recipe.catalogue.levels[Level.O2]
+    builder = Builder(bench, case("ledger", cflags=tuple(flags.split())).graph, Limits())
+    genome = builder.commands.catalogue.levels[Level.O2]
     [ours] = compiled(bench, builder, [genome])
     assert ours == through_tools(bench, builder, genome)
-    assert ours == sections(builder.compile_level(Level.O2))
+    assert ours == sections(builder.compile(Assignment(Level.O2)))
 
 
 def test_both_paths_agree_on_mutants(each_bench, case):
-    builder = Builder(each_bench, case("ledger"), Limits(compile_timeout=60))
-    space, rng = build_space(Settings(programs="ledger"), builder.recipe.catalogue), Random(3)
+    builder = Builder(each_bench, case("ledger").graph, Limits(compile_timeout=60))
+    space, rng = build_space(Settings(programs="ledger"), builder.commands.catalogue), Random(3)
     mutants = [mutate(mutate(seed, space, rng), space, rng) for seed in space.seeds * 3]
     mutants += [replace(space.seeds[1], codegen=level) for level in (0, 1)]
     expected = [through_tools(each_bench, builder, mutant) for mutant in mutants]

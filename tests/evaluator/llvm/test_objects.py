@@ -4,10 +4,11 @@ import subprocess
 import pytest
 from elftools.elf.elffile import ELFFile
 from elftools.elf.relocation import RelocationSection
-from sections import allocated_sections
 
 from phasewright.evaluator.llvm.elf import Elf
-from phasewright.evaluator.llvm.objects import summarise
+from phasewright.evaluator.llvm.objects import summarise_object
+
+from sections import allocated_sections
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def compiled(clang):
 def test_size_counts_code_and_data_but_not_zeroes_unwind_tables_or_debug_info(compiled):
     source = "const char table[100] = {1}; int data[10] = {1}, zero[999]; void f(void) {}"
     data = compiled(source, "-g")
-    summary = summarise(data)
+    summary = summarise_object(data)
     assert ".eh_frame" in dict(allocated_sections(data))
     assert summary.text == len(dict(allocated_sections(data))[".text"])
     assert summary.size == summary.text + 100 + 40
@@ -33,13 +34,16 @@ def test_size_counts_code_and_data_but_not_zeroes_unwind_tables_or_debug_info(co
 def test_equal_bytes_that_call_different_functions_differ(compiled):
     a, b = (compiled(f"void {name}(void); void f(void) {{ {name}(); }}") for name in "gh")
     assert allocated_sections(a) == allocated_sections(b)
-    assert summarise(a).identity != summarise(b).identity
-    assert (summarise(a).defines, summarise(a).needs) == ({"f"}, {"g"})
+    assert summarise_object(a).identity != summarise_object(b).identity
+    assert (summarise_object(a).defines, summarise_object(a).needs) == ({"f"}, {"g"})
 
 
 def test_sections_that_are_not_loaded_do_not_change_the_identity(compiled):
     source = 'int puts(const char *); void f(void) { puts("x"); }'
-    assert summarise(compiled(source)).identity == summarise(compiled(source, "-g")).identity
+    assert (
+        summarise_object(compiled(source)).identity
+        == summarise_object(compiled(source, "-g")).identity
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,18 +2,19 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
-from trying import evaluator_of, parsed
 
 from phasewright.evaluator.llvm.catalogue import load_catalogue
 from phasewright.evaluator.llvm.risks import RISKS, risks_in
-from phasewright.evaluator.program import Workload
-from phasewright.studies.graphing.built_in import built_in_graph
-from phasewright.studies.inputs.settings import Settings
-from phasewright.studies.learning.model_files import SHIPPED, load_model
-from phasewright.studies.planning.spaces import build_space
+from phasewright.evaluator.project.program import Workload
+from phasewright.studies.inputs.built_in_graphs import built_in_graph
+from phasewright.studies.inputs.model_files import SHIPPED, load_model
+from phasewright.studies.inputs.spaces import build_space
+from phasewright.studies.records.settings import Settings
+
+from places import ROOT
+from trying import each_everywhere, evaluator_of, parsed
 
 LOOPS = "sroa instcombine simplifycfg loop-rotate licm"
 JAMMING = {"force-vector-width": "2", "force-vector-interleave": "1"}
@@ -43,13 +44,16 @@ MISCOMPILES = {
 
 
 @pytest.mark.parametrize("name", MISCOMPILES)
+@pytest.mark.slow
 def test_each_llvm_that_miscompiles_a_case_has_its_cause_in_the_table(benches, case, name):
     file, argument, order, options, faulty = MISCOMPILES[name]
     fixed_in = next(risk.fixed_in for risk in RISKS if risk.name == name)
     for major in faulty | ({22} if fixed_in else set()):
         program = replace(case(file), workloads=(Workload(args=(argument,)),))
         evaluator = evaluator_of(benches(major), program)
-        [outcome] = evaluator.evaluate([candidate := parsed(evaluator, order, options)])
+        [outcome] = evaluator.evaluate(
+            each_everywhere([candidate := parsed(evaluator, order, options)])
+        )
         listed = name in {risk.name for risk in risks_in(candidate, major)}
         assert (outcome.status, listed) == (
             ("wrong-output", True) if major in faulty else ("ok", False)
@@ -80,6 +84,6 @@ def test_no_shipped_model_has_one(name):
 
 
 def test_the_docs_have_the_same_table():
-    text = (Path(__file__).parents[3] / "docs" / "audit.md").read_text()
+    text = (ROOT / "docs" / "audit.md").read_text()
     rows = re.findall(r"(?m)^\| `([\w-]+)` \| (?:all|before (\d+)) \| (.*?) \|", text)
     assert rows == [(risk.name, str(risk.fixed_in or ""), risk.reason) for risk in RISKS]

@@ -5,9 +5,10 @@ import subprocess
 
 import pytest
 
+from phasewright.evaluator.metrics import TIME
 from phasewright.studies import InputError, evaluate, export, load, summary, tune
 from phasewright.studies.analysis.curves import progress
-from phasewright.studies.analysis.runs import read_study
+from phasewright.studies.analysis.searches import read_study
 
 from made_up import CRASH, invent
 
@@ -52,7 +53,7 @@ def test_against_a_level_another_study_and_in_another_metric(studies):
 
 
 def test_a_curve_ends_at_the_confirmed_result(studies):
-    curves = [list(progress(run, "time")) for run in read_study("one", "phasewright.db").runs]
+    curves = [list(progress(run, TIME)) for run in read_study("one", "phasewright.db").runs]
     assert curves[0] == [1] * 9 + [2] * 11
     assert curves[2] == [1] * 20
 
@@ -84,17 +85,18 @@ def test_exports(here):
 
 def test_contributions_and_the_replay_of_a_failure_hold_for_real(cli, here, case):
     given = {"objective": "size", "dataset": "mini", "llvm": 22}
-    study = tune("jacobi-1d", trials=48, **given)
+    (here / "orders.txt").write_text("sroa indvars loop-deletion dce\n")
+    study = tune("durbin", orders="orders.txt", **given)
     [run] = read_study(study.name, "phasewright.db").runs
     build, [first, *_] = run.result.build, run.result.contributions
     assert [each.phase for each in run.result.contributions] == build.candidate.order.to_json()
     settings = {"frontend": build.candidate.frontend, "codegen": build.candidate.codegen}
     shorter = str(build.candidate.order[1:])
-    without = evaluate("jacobi-1d", shorter, options=build.candidate.options, **settings, **given)
+    without = evaluate("durbin", shorter, options=build.candidate.options, **settings, **given)
     assert first.ratio == without.outcome.metrics["size"] / build.metrics["size"]
 
     (here / "orders.txt").write_text("sroa internalize globaldce\n")
-    [carry] = case("carry").sources
+    [carry] = case("carry").graph.sources
     tune(carry, orders="orders.txt", cflags="-DNOTE='b c'", run_memory=500, **given)
     [failed] = summary("carry").failures
     again = cli.json(*shlex.split(failed.replay)[1:])

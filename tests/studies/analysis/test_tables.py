@@ -5,7 +5,7 @@ import pytest
 
 from phasewright.graphs import PhaseGraph
 from phasewright.graphs.formats import graph_to_dot
-from phasewright.studies.analysis.tables import RATIO, TEXT, Table, as_typed, no_formula
+from phasewright.studies.tables import RATIO, TEXT, Table, as_typed, no_formula
 
 
 def table(name):

@@ -6,11 +6,12 @@ import pytest
 
 from phasewright.polybench import bundled_program, kernel_table
 from phasewright.studies import evaluate_model, tune
-from phasewright.studies.inputs.study_file import read_study_file
-from phasewright.studies.learning import model_files
-from phasewright.studies.learning.using import known_for
+from phasewright.studies.execution.launch import read_study_file
+from phasewright.studies.inputs import model_files
+from phasewright.studies.inputs.models import known_for
 
-ROOT = Path(__file__).parents[3]
+from places import ROOT
+
 OTHERS = sorted((ROOT / "examples/programs").glob("*.c"))
 
 
@@ -55,6 +56,7 @@ def test_the_model_for_size_helps_a_new_program(here):
     assert [each.program for each in found.bests] == ["gemm", "audio"]
 
 
+@pytest.mark.slow
 def test_every_predictor_guesses_better_than_chance():
     *predictors, chance = evaluate_model("time").assessment.scores
     assert (len(predictors), chance.method) == (4, "random")

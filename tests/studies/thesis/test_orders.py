@@ -1,13 +1,12 @@
 import json
 import subprocess
 import tomllib
-from pathlib import Path
 from random import Random
 
 import pytest
 
-from phasewright.evaluator.outcome import Objective
-from phasewright.evaluator.running.printed import read_printed
+from phasewright.evaluator.measure.printed import read_printed
+from phasewright.evaluator.metrics import CYCLES
 from phasewright.studies import (
     InputError,
     build_graph,
@@ -19,10 +18,11 @@ from phasewright.studies import (
     summary,
     tune,
 )
-from phasewright.studies.inputs.study_file import read_study_file
-from phasewright.studies.thesis.ranges import read_range
+from phasewright.studies.execution.launch import read_study_file
+from phasewright.studies.inputs.ranges import read_range
 
-ROOT = Path(__file__).parents[3]
+from places import ROOT
+
 SEEDS = "Pass Arguments:  -tti -sroa -gvn -licm\n\n-O2: -sroa -domtree -dse: a remark\n"
 CONFIG = """\
 config:
@@ -103,7 +103,7 @@ def test_graphs_that_need_no_file(toolchain):
     [("12\n", 12), ('{"cpu_cycles": 5, "l1_icm": null}', 5), (" ".join(map(str, range(14))), 11)],
 )
 def test_printed_metrics(text, cycles):
-    assert read_printed(text)[Objective.CYCLES] == cycles
+    assert read_printed(text)[CYCLES] == cycles
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_ghoppers_configuration_runs_its_orders_over_a_folder_of_bitcode(cli, he
     for form in (1, 14, 0):
         emit = "-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", f"-DFORM={form}"
         output = here / "kernels" / f"form{form}.bc"
-        subprocess.run([clang, *emit, *case("counting").sources, "-o", output], check=True)
+        subprocess.run([clang, *emit, *case("counting").graph.sources, "-o", output], check=True)
     fast = "-tti -mem2reg -loop-reroll -instcombine"
     engine_file(here / "orders.json", fast, "-lower-constant-intrinsics -loop-unswitch")
     (here / "demo.yaml").write_text(CONFIG)
@@ -146,9 +146,13 @@ def test_ghoppers_configuration_runs_its_orders_over_a_folder_of_bitcode(cli, he
 
 def test_with_printed_metrics_standard_error_is_checked(here, program):
     body = 'int n = 1; fprintf(stderr, "%d", __builtin_constant_p(n)); printf("%d", getpid());'
-    found = evaluate(program(body).sources, "lower-constant-intrinsics", printed_metrics=True)
+    found = evaluate(program(body).graph.sources, "lower-constant-intrinsics", printed_metrics=True)
     assert found.outcome.message == 'in standard error, line 1 is "0" where "1" was expected'
-    silent = {"programs": program('puts("5");').sources, "passes": "gvn", "printed_metrics": True}
+    silent = {
+        "programs": program('puts("5");').graph.sources,
+        "passes": "gvn",
+        "printed_metrics": True,
+    }
     with pytest.raises(InputError, match=r"prints only its metrics.*--check true"):
         evaluate(**silent)
     unchecked = tune(silent["programs"], printed_metrics=True, check="true", trials=1)

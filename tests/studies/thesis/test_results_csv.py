@@ -18,7 +18,7 @@ from phasewright.studies import (
     write_report,
 )
 from phasewright.studies.thesis.columns import COLUMNS
-from phasewright.studies.thesis.csv_reading import read_rows
+from phasewright.studies.thesis.csv_reader import read_rows
 
 from made_up import invent
 

@@ -1,0 +1,1 @@
+"""From a build graph and an assignment to an executable."""

@@ -1,0 +1,131 @@
+"""Turn objects into executables, in one layout or in several."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from ..errors import InputError
+from ..host.tools import Command, Tools
+from ..llvm.commands import Commands
+from ..outcome import Failure, Status
+from .code import Binary, Code
+from .memo import Memo
+from .splicer import Splicer
+
+FEW_LAYOUTS, _MANY_LAYOUTS = 4, 16
+_QUICK_LINK_SECONDS = 0.1
+_MOST_SPLICED = 2**20  # bytes: templates stay in memory
+_PADDING = Path(__file__).with_name("padding.c")
+_STRIP = "-s", "-Wl,-s", "-Wl,--strip-all", "-Wl,-x"
+
+
+class Linker:
+    """Its methods raise `Failure`."""
+
+    def __init__(self, commands: Commands, tools: Tools, folder: Path) -> None:
+        self._commands, self._tools, self._folder = commands, tools, folder
+        self.harness = commands.harness(folder)
+        self._names = count()
+        self._helpers = Memo()
+        self._splicer = Splicer(self._link_assembly)
+        self._before: list[str] = []
+        self._after: list[str] = []
+        self._seconds = 0.0
+
+    @property
+    def affordable_layouts(self) -> int:
+        return _MANY_LAYOUTS if self._seconds < _QUICK_LINK_SECONDS else FEW_LAYOUTS
+
+    def first_steps(self) -> list[Callable[[], object]]:
+        """Work that must be done once before anything is linked."""
+        compiles = (partial(self._run, command) for command in self.harness.values())
+        return [*compiles, self._read_command]
+
+    def link(self, code: Code, layout: int = 0) -> Binary:
+        """In layout 0, as the user's own link gives it."""
+        objects, inputs = [self._written(data, ".o") for data in code.objects], list[Path]()
+        for place, path in enumerate(objects):
+            # An odd multiple of the layout comes before each, so each takes every place in turn.
+            pads = 2 * layout % FEW_LAYOUTS if place else layout
+            inputs += *(self._helper(_PADDING) for _ in range(pads)), path
+        try:
+            return Binary(code, self._link(inputs))
+        finally:
+            for path in objects:
+                path.unlink()
+
+    def quickly(self, code: Code, layouts: int) -> Binary:
+        """Spliced into that many layouts if it can be, or else linked in one."""
+        if not (images := self._spliced(code, layouts)):
+            return self.link(code)
+        return Binary(code, images[0], images, spliced=True)
+
+    def spread(self, binary: Binary, splice: bool) -> Binary:
+        """With a few layouts. Its `path` stays the linker's own, even if those are spliced."""
+        linked = (self.link(binary.code, layout).path for layout in range(1, FEW_LAYOUTS))
+        spliced = self._spliced(binary.code, FEW_LAYOUTS) if splice else ()
+        return replace(binary, moved=spliced or (binary.path, *linked))
+
+    def link_with(self, objects: Sequence[bytes], helper: Path) -> Path:
+        """An executable that has a C file of ours too, and keeps its symbols."""
+        paths, executable = [self._written(data, ".o") for data in objects], self.new_path()
+        try:
+            command = self._commands.link([*paths, self._helper(helper), *self.harness], executable)
+            self._run([word for word in command if word not in _STRIP])
+        finally:
+            for path in paths:
+                path.unlink()
+        return executable
+
+    def new_path(self, suffix: str = "") -> Path:
+        return self._folder / f"{next(self._names)}{suffix}"
+
+    def _spliced(self, code: Code, layouts: int) -> tuple[Path, ...]:
+        if len(code.objects) > 1 or len(code.objects[0]) > _MOST_SPLICED:
+            return ()
+        return tuple(map(self._written, self._splicer.splice(code.objects[0], layouts)))
+
+    def _link(self, objects: Sequence[Path]) -> Path:
+        """Run the command that clang would, without the cost of starting clang."""
+        executable, stand_in = self.new_path(), str(self._folder / "output")
+        words: Command = [*self._before, *objects, *self._after]
+        try:
+            self._seconds = self._run([executable if w == stand_in else w for w in words])
+        except Failure as failure:
+            message = str(failure).replace(f"{self._folder}/", "").replace(f"{words[0]}: ", "")
+            raise Failure(Status.LINK_ERROR, message) from None
+        return executable
+
+    def _link_assembly(self, text: str) -> bytes:
+        template = self._link([self._helper(self._written(text.encode(), ".s"))])
+        try:
+            return template.read_bytes()
+        finally:
+            template.unlink()
+
+    def _helper(self, source: Path) -> Path:
+        def compiled() -> Path:
+            self._run(self._commands.helper(source, output := self.new_path(".o")))
+            return output
+
+        return self._helpers.get(source, compiled)
+
+    def _read_command(self) -> None:
+        inputs = [self._folder / "tuned.o", *self.harness]
+        for path in inputs:
+            path.touch()  # clang checks that they exist
+        commands = self._commands.clang.expand(self._commands.link(inputs, self._folder / "output"))
+        if len(commands) > 1:
+            raise InputError("the flags make the link compile a file: name sources as programs")
+        place = commands[0].index(str(inputs[0]))
+        self._before, self._after = commands[0][:place], commands[0][place + 1 :]
+
+    def _written(self, data: bytes, suffix: str = "") -> Path:
+        (path := self.new_path(suffix)).write_bytes(data)
+        path.chmod(0o700)
+        return path
+
+    def _run(self, command: Command) -> float:
+        return self._tools.run(command, folder=self._commands.graph.folder).seconds

@@ -1,0 +1,117 @@
+"""The processes and scratch space that evaluations share, from one program to the next."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from ..host.interrupts import uninterrupted, wait_for
+from ..host.quiet import QuietLock
+from ..host.tools import Tools
+from ..llvm.toolchain import Toolchain
+from ..llvm.workers import Workers
+from ..outcome import Failure
+from ..settings.measurement import Method, Placement
+from ..targets.boards.cluster import ray_started
+from ..targets.boards.discovery import measuring_nodes
+from ..targets.local import LocalTarget
+from ..targets.registry import kind_for
+from .nodes import CompileNodes
+
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+class Workbench:
+    """A context manager. Leaving it ends every process and deletes every file that it made.
+
+    Binaries run on its `target`, which its `toolchain` compiles for. A `cross` toolchain takes that
+    one's place, for binaries that will not be run.
+    """
+
+    def __init__(
+        self,
+        host: Toolchain,
+        jobs: int | None = None,
+        method: Method | None = None,
+        placement: Placement | None = None,
+        timed: bool = True,
+        cross: Toolchain | None = None,
+    ) -> None:
+        self.method, placement = method or Method(), placement or Placement()
+        with ExitStack() as stack:
+            self.scratch = Path(tempfile.mkdtemp(prefix="phasewright-")).absolute()
+            stack.callback(shutil.rmtree, self.scratch, ignore_errors=True)
+            self.quiet = QuietLock()
+            # With any target, since its runner deletes the scratch folder after a kill.
+            here = LocalTarget(host, self.scratch, self.quiet)
+            stack.callback(here.runner.close)
+            self.target = stack.enter_context(
+                kind_for(placement).open(here, placement, self.method, timed)
+            )
+            self.toolchain, nodes = cross or self.target.toolchain, None
+            if placement.ray:
+                stack.enter_context(ray_started(placement.ray))
+                nodes = CompileNodes(host.version, measuring_nodes(placement))
+                stack.callback(nodes.close)
+            self.tools = Tools(self.scratch)
+            self.workers = Workers(host.library, self.tools, nodes.call if nodes else None)
+            stack.callback(self.workers.close)
+            threads = (jobs or available_cores()) + (nodes.slots if nodes else 0)
+            self._pool = ThreadPoolExecutor(threads, "compile")
+            stack.callback(self._pool.shutdown, cancel_futures=True)
+            stack.callback(self.tools.stop)
+            self._stack = stack.pop_all()
+
+    def map(self, work: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out | Failure]:
+        """As `start`, but it waits for all."""
+        wait_for(started := self.start(work, items))
+        return [each.result() for each in started]
+
+    def call(self, work: Callable[..., _Out], *arguments: Any) -> _Out:
+        """One piece of compiling work, which raises its `Failure`."""
+        [result] = self.map(lambda given: work(*given), [arguments])
+        if isinstance(result, Failure):
+            raise result
+        return result
+
+    def start(
+        self, work: Callable[[_In], _Out], items: Iterable[_In]
+    ) -> list[Future[_Out | Failure]]:
+        """Begin compiling work on all cores. The machine counts as busy until it is over."""
+
+        def attempt(item: _In) -> _Out | Failure:
+            try:
+                return work(item)
+            except Failure as failure:
+                return failure
+
+        if not (listed := list(items)):
+            return []
+        busy, over = self.quiet.busy(), count(1)
+        with uninterrupted():
+            started = [self._pool.submit(attempt, item) for item in listed]
+            for each in started:
+                each.add_done_callback(
+                    lambda _: busy.close() if next(over) == len(listed) else None
+                )
+        return started
+
+    def folder(self) -> Path:
+        """A new, empty folder."""
+        return Path(tempfile.mkdtemp(dir=self.scratch))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()

@@ -1,1 +1,0 @@
-"""From a program and a candidate to an executable."""

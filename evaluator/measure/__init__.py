@@ -1,0 +1,1 @@
+"""Check and measure builds: the reference, the baselines, races and proofs."""

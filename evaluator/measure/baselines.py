@@ -1,0 +1,320 @@
+"""The standard levels of one program: real clang builds, checked and measured."""
+
+import logging
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+from math import inf
+from statistics import median
+
+from ...graphs import Level
+from ..build.advice import advice_on
+from ..build.builder import Builder
+from ..build.code import Binary
+from ..build.workbench import Workbench
+from ..errors import InputError
+from ..llvm.wrappers import check_wrappers
+from ..metrics import COMPILE_TIME, COUNTERS, TIME, Metric
+from ..outcome import Failure, Outcome, Status
+from ..project.program import Program
+from ..project.regions import Assignment
+from ..settings.constraints import Constraint, constrained
+from ..settings.measurement import Limits
+from ..targets.runner import Runner
+from .job import Job
+from .levels import Footing, best_level
+from .race import Entrant, race, timed_outcome, with_counters
+from .reference import REFERENCE_LEVELS, calibrate, establish, jobs_of
+from .rounding import Rounding
+from .sampler import Sampler
+
+log = logging.getLogger(__name__)
+
+_CONTENDER = 1.25  # a level this much slower than the best is not raced again
+_START_UP_DOMINATES = 0.002
+_LEAST_TIMEOUT, _TIMEOUT_OVER_BEST, _TIMEOUT_OVER_WORST = 1.0, 10, 2
+
+
+class Baselines:
+    """`outcomes` has every level, and `best` is the one to beat in the first objective.
+
+    A level that breaks a constraint is `skipped`. `limits` has the limit of each such metric, and
+    `held_out` a sampler for each such workload. Given an `earlier` footing, it checks that this
+    still holds and keeps its times, so that old and new trials share one scale. `raced` are the
+    wanted metrics that take samples, and `splices` says whether a search may spare the linker.
+    """
+
+    def __init__(
+        self,
+        bench: Workbench,
+        builder: Builder,
+        program: Program,
+        objectives: Sequence[Metric],
+        limits: Limits,
+        earlier: Footing | None = None,
+        constraints: Sequence[Constraint] = (),
+    ) -> None:
+        self._bench, self._builder, self._program = bench, builder, program
+        self._objectives = objectives
+        wanted = dict.fromkeys([*objectives, *(each.metric for each in constraints)])
+        self.raced = [metric for metric in wanted if metric.raced]
+        self.splices = _may_splice(bench, program, wanted)
+        self.rounding = Rounding(bench, builder)
+        self.outcomes: dict[Level, Outcome] = {}
+        self.binaries = self._build()
+        if earlier:
+            self._check_same_code(earlier)
+        jobs = jobs_of(
+            program, self.binaries[REFERENCE_LEVELS[0]], builder.folder, bench.target.local
+        )
+        source = bench.target.run(partial(self._establish, jobs, limits), timed=bool(self.raced))
+        reference = _digest(job for s in (self.sampler, *self.held_out.values()) for job in s.jobs)
+        self._measure(source, only_check=bool(earlier))
+        if earlier:
+            # Format 1 may have hashed only the output and the files that were listed.
+            self._adopt(earlier, earlier.reference in (reference, _digest(jobs)))
+        elif COMPILE_TIME in wanted:
+            self._time_compiles()
+        self._skip_unchecked()
+        self.limits = self._apply(constraints)
+        self.footing = Footing(dict(self.outcomes), reference)
+
+    def linked(self, assignment: Assignment) -> Binary:
+        """Built as the levels are, to be raced with them. Call it through `Workbench.map`."""
+        linker = self._builder.linker
+        binary = linker.link(self._builder.compile(assignment))
+        return linker.spread(binary, self.splices) if self.raced else binary
+
+    @property
+    def best(self) -> Level:
+        return best_level(self.outcomes, self._objectives[0])
+
+    @property
+    def binary(self) -> Binary:
+        return self.binaries[self.best]
+
+    def pacer(self, metric: Metric) -> tuple[Binary, float]:
+        """The level that candidates are sampled beside, and its value."""
+        level = best_level(self.outcomes, metric)
+        return self.binaries[level], self.outcomes[level].metrics[metric]
+
+    def rerace(self, sampler: Sampler, others: Sequence[Binary], rounds: int) -> list[Outcome]:
+        """Time the levels that might be best again, along with `others`, whose outcomes return."""
+        anchor, seconds = self.pacer(sampler.metric)
+        values = {level: self.outcomes[level].metrics[sampler.metric] for level in self._usable}
+        close = [level for level, value in values.items() if value <= self._slowest * seconds]
+        return self._race(sampler, anchor, close, others, rounds, seconds)
+
+    @property
+    def _usable(self) -> list[Level]:
+        return [level for level, outcome in self.outcomes.items() if outcome.ok]
+
+    @property
+    def _wrong(self) -> list[Level]:
+        return [level for level, o in self.outcomes.items() if o.status is Status.WRONG_OUTPUT]
+
+    @property
+    def _slowest(self) -> float:
+        """With another metric too, a slow build may still be wanted."""
+        return _CONTENDER if list(self._objectives) == self.raced else inf
+
+    def _check_same_code(self, earlier: Footing) -> None:
+        for level, before in earlier.levels.items():
+            now = self.binaries.get(level)
+            if before.ok and not (now and now.code.identity == before.code):
+                raise InputError(
+                    f"{self._program.name} compiles to other code with {level.flag} than when the "
+                    "study began: a header or its folder changed, or for -march=native the CPU"
+                )
+
+    def _adopt(self, earlier: Footing, same_output: bool) -> None:
+        cause = f"{self._program.name} behaves otherwise than when the study began"
+        if not same_output:
+            raise InputError(
+                f"{cause}: a file that it reads has changed, or a library, or the environment"
+            )
+        for level, before in earlier.levels.items():
+            if before.ok and not (now := self.outcomes[level]).ok:
+                raise InputError(f"{cause}: with {level.flag}, {now.message}")
+        self.outcomes = dict(earlier.levels)
+
+    def _skip_unchecked(self) -> None:
+        """-O0 is quick to compile, and could win on that."""
+        unoptimised = self.outcomes[Level.O0]
+        needs = self.binaries[REFERENCE_LEVELS[0]].code.needs
+        if unoptimised.ok and any(re.fullmatch(r"__\w+_chk", name) for name in needs):
+            why = "_FORTIFY_SOURCE checks nothing at this level"
+            self.outcomes[Level.O0] = replace(unoptimised, status=Status.SKIPPED, message=why)
+
+    def _build(self) -> dict[Level, Binary]:
+        graph, first = self._builder.graph, REFERENCE_LEVELS[0]
+        for failure in self._bench.map(lambda step: step(), self._builder.linker.first_steps()):
+            if isinstance(failure, Failure):
+                raise InputError(f"the harness of {graph.name} does not compile:\n{failure}")
+        binaries, built = {}, self._bench.map(self.linked, map(Assignment, Level))
+        for level, result in zip(Level, built, strict=True):
+            if isinstance(result, Binary):
+                binaries[level] = result
+            elif level is first:
+                step = "link" if result.status is Status.LINK_ERROR else "compile"
+                advice = advice_on(str(result), graph)
+                raise InputError(f"{graph.name} does not {step}:\n{result}{advice}")
+            else:
+                self.outcomes[level] = result.outcome()
+        check_wrappers(graph, binaries[first].code.defines)
+        return binaries
+
+    def _establish(self, jobs: Sequence[Job], limits: Limits, runner: Runner) -> Level:
+        """Learn the right output, and return the level that gave it."""
+        known = partial(establish, runner, self._bench.method, self._program, limits, self.binaries)
+        source, self.sampler = known([job for job in jobs if not job.workload.held_out])
+        self.held_out = {
+            job.workload.name: known([job])[1] for job in jobs if job.workload.held_out
+        }
+        return source
+
+    def _measure(self, source: Level, only_check: bool) -> None:
+        target, unbuilt, established = self._bench.target, dict(self.outcomes), self.sampler
+
+        def from_the_start(sampler: Sampler) -> None:
+            self.outcomes, self.sampler = dict(unbuilt), sampler
+            fastest = self._check(source)
+            if self.splices and self.raced and self._fails_when_spliced():
+                self.splices, spread = False, self._builder.linker.spread
+                self.binaries = {lv: spread(b, splice=False) for lv, b in self.binaries.items()}
+            self._choose_metrics(self.binaries[fastest])
+            for metric in () if only_check else self.raced:
+                self._time(replace(self.sampler, metric=metric), self.binaries[fastest])
+            for level in () if only_check else self._usable:
+                outcome = self.outcomes[level]
+                self.outcomes[level] = with_counters(self.sampler, self.binaries[level], outcome)
+
+        established.on(target, from_the_start, timed=bool(self.raced))
+        if [lv for lv in self._wrong if self.rounding.excuses(Assignment(lv), established)]:
+            established.on(target, from_the_start, timed=bool(self.raced))
+        if wrong := [level.flag for level in self._wrong]:
+            log.warning(
+                "%s gives another output with %s than with %s, which candidates must match. "
+                "That points to undefined behaviour or relaxed floating point.",
+                *(self._program.name, ", ".join(wrong), source.flag),
+            )
+
+    def _apply(self, constraints: Sequence[Constraint]) -> dict[Metric, float]:
+        """Skip the levels that break one, and return each metric's tightest limit."""
+        loosest_first = sorted(constraints, key=lambda each: -each.limit(self.outcomes))
+        limits = {each.metric: each.limit(self.outcomes) for each in loosest_first}
+        self.outcomes = {level: constrained(self.outcomes[level], limits) for level in Level}
+        if not self._usable:
+            causes = (f"\n  {lv.flag}: {outcome.message}" for lv, outcome in self.outcomes.items())
+            raise InputError(
+                f"no standard level of {self._program.name} keeps the constraints, so there is "
+                f"nothing to beat. To get under a limit, make it the objective.{''.join(causes)}"
+            )
+        return limits
+
+    def _check(self, source: Level) -> Level:
+        """Run each level once, set the time cap for candidates, and return the fastest."""
+        sampler = self.sampler
+        samples = sampler.run([binary.path for binary in self.binaries.values()])
+        passed = {}
+        for (level, binary), sample in zip(self.binaries.items(), samples, strict=True):
+            code = binary.code.identity
+            if sample.fault:
+                self.outcomes[level] = sample.fault.outcome(code)
+            else:
+                self.outcomes[level] = binary.outcome()
+                passed[level] = sample
+        if source not in passed:
+            cause = self.outcomes[source].message
+            raise InputError(f"{self._program.name} does not behave the same on every run: {cause}")
+        fastest = min(passed, key=lambda level: passed[level].seconds)
+        if self.raced:
+            sampler = calibrate(sampler, self.binaries[fastest].path)
+        slowest = max(sample.wall for sample in passed.values())
+        caps = _LEAST_TIMEOUT, _TIMEOUT_OVER_BEST * sampler.wall, _TIMEOUT_OVER_WORST * slowest
+        self.sampler = replace(sampler, timeout=sampler.limits.run_timeout or max(caps))
+        return fastest
+
+    def _fails_when_spliced(self) -> bool:
+        """A program may look at its own executable."""
+        binaries = (self.binaries[level] for level in self._usable)
+        spliced = {b.code.identity: b.layouts[0] for b in binaries if b.path not in b.layouts}
+        return any(sample.fault for sample in self.sampler.run(list(spliced.values())))
+
+    def _choose_metrics(self, binary: Binary) -> None:
+        """Keep the counters that this target has. Those that are raced must be there."""
+        sampler, name = self.sampler, self._program.name
+        asked = dict.fromkeys((*self.raced, *sampler.method.counters))
+        wanted = [each for each in asked if each in COUNTERS]
+        present = sampler.count(binary.path, wanted)
+        where = sampler.runner.name or "this machine"
+        printed = self._program.printed_metrics
+        for metric in self.raced:
+            if metric in wanted and metric not in present:
+                lack = f"{name} prints no" if printed else f"{where} has no counter for"
+                raise InputError(f"{lack} {metric}, so that cannot be the objective")
+            own = replace(sampler, metric=metric)
+            if metric.printed and (fault := own.run([binary.path])[0].fault):
+                raise InputError(f"{name} {fault}")
+        if not printed and (missing := [each for each in wanted if each not in present]):
+            log.warning("These counters are missing on %s: %s", where, ", ".join(missing))
+        others = tuple(each for each in wanted if each in present and each not in self.raced)
+        first = next((each for each in self._objectives if each.raced), TIME)
+        self.sampler = replace(
+            sampler, metric=first, method=replace(sampler.method, counters=others)
+        )
+
+    def _time(self, sampler: Sampler, fastest: Binary) -> None:
+        brief = not self._program.is_kernel and sampler.wall < _START_UP_DOMINATES
+        if brief and sampler.metric in (TIME, *COUNTERS):
+            log.warning(
+                "%s runs for only %.1f ms, most of it start-up. Give it more work to time.",
+                *(self._program.name, sampler.wall * 1e3),
+            )
+        rounds = sampler.affordable(2 * len(self._usable), least=3, most=9, seconds=10)
+        self._race(sampler, fastest, self._usable, [], rounds, None)
+
+    def _time_compiles(self) -> None:
+        for level in self._usable:
+            with self._bench.quiet.timing():
+                seconds = self._builder.compile_seconds(Assignment(level))
+            self.outcomes[level] = self.outcomes[level].with_metrics({COMPILE_TIME: seconds})
+
+    def _race(
+        self,
+        sampler: Sampler,
+        anchor: Binary,
+        levels: Sequence[Level],
+        others: Sequence[Binary],
+        rounds: int,
+        seconds: float | None,
+    ) -> list[Outcome]:
+        """`seconds` is the anchor's time, kept once known so that all times share one scale."""
+        binaries = [*(self.binaries[level] for level in levels), *others]
+        distinct = {binary.code.identity: binary.layouts for binary in binaries}
+        # Raced against itself, the anchor has samples even if there is no other code.
+        entrants = race(sampler, anchor.layouts, list(distinct.values()), rounds, self._slowest)
+        own = [sample for entrant in entrants for sample in entrant.baseline_samples]
+        seconds = seconds or median(own)
+        by_code = dict(zip(distinct, entrants, strict=True))
+        by_code[anchor.code.identity] = Entrant(anchor.layouts, own, own)
+        outcomes = [timed_outcome(sampler, b, by_code[b.code.identity], seconds) for b in binaries]
+        for level, outcome in zip(levels, outcomes, strict=False):
+            kept = self.outcomes[level].metrics if outcome.ok else {}  # its other metrics
+            self.outcomes[level] = replace(
+                outcome, metrics={**outcome.metrics, **kept, **outcome.metrics}
+            )
+        return outcomes[len(levels) :]
+
+
+def _digest(jobs: Iterable[Job]) -> str:
+    return sha256(" ".join(job.judge.digest(job.right) for job in jobs).encode()).hexdigest()
+
+
+def _may_splice(bench: Workbench, program: Program, metrics: Iterable[Metric]) -> bool:
+    """A spliced executable has its own size, pages and start-up, and cannot unwind."""
+    method, has_cxx = bench.method, any(step.is_cxx for step in program.graph.compiles)
+    wanted_whole = method.full_links or method.counters or any(m.needs_link for m in metrics)
+    return bench.target.local and not (wanted_whole or has_cxx)

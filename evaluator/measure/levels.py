@@ -1,0 +1,33 @@
+"""The standard levels, as a study ranks and remembers them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...graphs import Level
+from ..metrics import Metric
+from ..outcome import Outcome
+
+# Of levels that tie, the first is named: the one that a user would most likely pick.
+_FOR_SPEED = Level.O3, Level.O2, Level.O1, Level.Os, Level.Oz, Level.O0
+_FOR_SIZE = Level.Oz, Level.Os, Level.O2, Level.O1, Level.O3, Level.O0
+
+
+@dataclass(frozen=True, slots=True)
+class Footing:
+    """What a program's trials are measured against. `reference` is a hash of its right output."""
+
+    levels: Mapping[Level, Outcome]
+    reference: str
+
+
+def ranked_levels(outcomes: Mapping[Level, Outcome], metric: Metric) -> list[Level]:
+    """Those that have this metric, the best first."""
+    preferred = _FOR_SIZE if metric.exact else _FOR_SPEED
+    usable = (lv for lv in preferred if lv in outcomes and metric in outcomes[lv].metrics)
+    return sorted(
+        (lv for lv in usable if outcomes[lv].ok), key=lambda lv: outcomes[lv].metrics[metric]
+    )
+
+
+def best_level(outcomes: Mapping[Level, Outcome], objective: Metric) -> Level:
+    return ranked_levels(outcomes, objective)[0]

@@ -1,0 +1,140 @@
+"""Prove one program's build on runs that chose nothing: its gain, its limits and held-out work."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from ...graphs import Level
+from ..build.code import Binary
+from ..metrics import Metric
+from ..outcome import Failure, Outcome, Status
+from ..project.regions import Assignment
+from ..settings.constraints import constrained
+from .confirmation import Confirmation, affordable_pairs, confirm
+from .evaluator import Evaluator
+from .race import Entrant, heat
+from .sampler import Sampler
+
+_COMPILE_PAIRS = 12
+_LONGEST_TIMED_HOLD_OUT = 5.0
+
+
+@dataclass(frozen=True, slots=True)
+class Proof:
+    """A build as the replay commands make it, and how it compares with the best level.
+
+    `confirmations` has each objective. `held_out` has the time of each such workload, or None for
+    one that was only checked. `parts` has each program's proof, if there are several.
+    """
+
+    outcome: Outcome
+    confirmations: Mapping[Metric, Confirmation]
+    held_out: Mapping[str, Confirmation | None] = field(default_factory=dict)
+    parts: Mapping[str, "Proof"] = field(default_factory=dict)
+
+
+def prove(
+    evaluator: Evaluator, build: Assignment, levels: Mapping[Metric, Level], pairs: int
+) -> Proof:
+    """Against a level for each objective. Raises `Failure`."""
+    baselines, binary = evaluator.baselines, evaluator.rebuild(build)
+    first, sampler, outcome = next(iter(levels.values())), baselines.sampler, binary.outcome()
+    if sampler.method.counters:
+        counted = partial(Sampler.count, executable=binary.path, counters=sampler.method.counters)
+        outcome = outcome.with_metrics(sampler.on(evaluator.bench.target, counted, timed=True))
+    confirmations: dict[Metric, Confirmation] = {}
+    limited = {metric: first for metric in baselines.limits if not metric.exact}
+    for metric, level in {**limited, **levels}.items():
+        before = baselines.outcomes[level].metrics[metric]
+        if metric.exact:
+            found = Confirmation.exact(before, outcome.metrics[metric])
+        elif metric.raced:
+            found = race_afresh(evaluator, binary, level, replace(sampler, metric=metric), pairs)
+        else:
+            found = _compile_times(evaluator, build, level)
+        confirmations[metric] = found
+        if metric not in outcome.metrics:
+            outcome = outcome.with_metrics({metric: before / found.speedup})
+    check_limits(evaluator, outcome)
+    held_out = {n: _held_out(evaluator, n, build, binary, first) for n in baselines.held_out}
+    return Proof(outcome, {objective: confirmations[objective] for objective in levels}, held_out)
+
+
+def race_afresh(
+    evaluator: Evaluator, winner: Binary, level: Level, sampler: Sampler, pairs: int | None = None
+) -> Confirmation:
+    """Time it against a level, on runs that chose neither. Raises `Failure`."""
+    count = evaluator.builder.linker.affordable_layouts
+    before = layouts_of(evaluator, evaluator.baselines.binaries[level], count)
+    after = layouts_of(evaluator, winner, count)
+    given = before, after, pairs or affordable_pairs(sampler), evaluator.builder.folder
+
+    def confirmed(own: Sampler) -> Confirmation:
+        return confirm(partial(_time_pair, own), *given, clocked=own.metric.clocked)
+
+    try:
+        return sampler.on(evaluator.bench.target, confirmed, timed=True)
+    finally:
+        for path in (*before[1:], *after[1:]):
+            path.unlink()
+
+
+def layouts_of(evaluator: Evaluator, binary: Binary, count: int | None = None) -> list[Path]:
+    """It, and its code linked in other places. Raises `Failure`."""
+    paths, link = [binary.path], partial(evaluator.builder.linker.link, binary.code)
+    for linked in evaluator.bench.map(
+        link, range(1, count or evaluator.builder.linker.affordable_layouts)
+    ):
+        if isinstance(linked, Failure):
+            raise linked
+        paths.append(linked.path)
+    return paths
+
+
+def check_limits(evaluator: Evaluator, outcome: Outcome) -> None:
+    """Raises `Failure`."""
+    if not (kept := constrained(outcome, evaluator.baselines.limits)).ok:
+        raise Failure(kept.status, kept.message)
+
+
+def check_held_out(evaluator: Evaluator, name: str, build: Assignment, binary: Binary) -> None:
+    """`binary` is that of the build. Raises `Failure`."""
+    sampler = evaluator.baselines.held_out[name]
+    [sample] = sampler.on(evaluator.bench.target, lambda own: own.run([binary.path]), timed=False)
+    wrong = sample.fault and sample.fault.status is Status.WRONG_OUTPUT
+    if sample.fault and not (wrong and evaluator.baselines.rounding.excuses(build, sampler)):
+        raise Failure(sample.fault.status, f"on the held-out workload {sample.fault}")
+
+
+def _held_out(
+    evaluator: Evaluator, name: str, build: Assignment, binary: Binary, level: Level
+) -> Confirmation | None:
+    check_held_out(evaluator, name, build, binary)
+    sampler = evaluator.baselines.held_out[name]
+    try:
+        check_held_out(evaluator, name, Assignment(level), evaluator.baselines.binaries[level])
+    except Failure:  # the level is wrong here, and the winner is not
+        return None
+    slow = sampler.wall > _LONGEST_TIMED_HOLD_OUT
+    return None if slow else race_afresh(evaluator, binary, level, sampler)
+
+
+def _compile_times(evaluator: Evaluator, build: Assignment, level: Level) -> Confirmation:
+    coin, before, after = Random(), list[float](), list[float]()
+    with evaluator.bench.quiet.timing():
+        for _ in range(_COMPILE_PAIRS):
+            for samples, each in coin.sample([(before, Assignment(level)), (after, build)], 2):
+                samples.append(evaluator.builder.compile_seconds(each, afresh=True))
+    return Confirmation.timed((before, after))
+
+
+def _time_pair(
+    sampler: Sampler, baseline: Path, winner: Path, turn: int, first: bool
+) -> tuple[float, float]:
+    entrant = Entrant([winner])
+    heat(sampler, [baseline], [entrant], turn, first)
+    if entrant.failure:
+        raise entrant.failure
+    return entrant.baseline_samples[0], entrant.samples[0]

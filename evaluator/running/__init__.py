@@ -1,1 +1,0 @@
-"""Run binaries under limits, check what they print, and time them."""

@@ -1,0 +1,1 @@
+"""How a setting is declared and read, and the settings of measuring."""

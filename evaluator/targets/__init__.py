@@ -1,0 +1,1 @@
+"""The places where binaries run, behind one interface."""

@@ -1,1 +1,0 @@
-"""Run strategies against each other, and say which is better."""

@@ -1,0 +1,182 @@
+#!/bin/sh
+@HEADING@
+# Usage: sh THIS-FILE COMPILER ARGUMENTS...
+# It compiles the program's sources as they were tuned, with the flags that it is given. All else
+# goes to COMPILER.
+set -eu
+@PLACES@
+compiler=$1
+shift
+@TOOLS@
+theirs() {
+  if [ -f "$compiler" ]; then "$compiler" "$@"; else $compiler "$@"; fi
+}
+say() { printf '%s\n' "$*" >&2; }
+refuse() { say "error: $*" && exit 1; }
+
+# Sets $role for the next argument. A flag's value has the flag's role, and sets $is_value.
+takes_next=
+classify() {
+  is_value=$takes_next takes_next=
+  [ -n "$is_value" ] || case $1 in
+@ROLES@
+  esac
+}
+
+# Sets $number, if the file is one of the program's sources.
+is_ours() {
+  case $1 in -*) return 1 ;; esac
+@SOURCES@
+  return 1
+}
+
+# Prints the words of a response file, quoted for the shell.
+words_of() {
+  awk -v q="'" '{ text = text $0 "\n" } END {
+    for (i = 1; i <= length(text); i++) {
+      c = substr(text, i, 1)
+      if (quote == "" && c ~ /[ \t\r\n]/) { if (open) printf "%s ", q; open = 0; continue }
+      if (!open) { printf "%s", q; open = 1 }
+      if (c == "\\") c = substr(text, ++i, 1)
+      else if (c == quote) { quote = ""; continue }
+      else if (quote == "" && (c == q || c == "\"")) { quote = c; continue }
+      printf "%s", (c == q ? q "\\" q q : c)
+    }
+    if (open) printf "%s", q
+  }' <"$1"
+}
+
+# A file that includes a source compiles it without its order.
+check_includes() {
+  sed -n 's/^[ 	]*#[ 	]*include[ 	]*["<]\([^">]*\)[">].*/\1/p' <"$1" | while IFS= read -r inner; do
+    is_ours "$inner" || is_ours "$(dirname "$1")/$inner" || continue
+    grep '{' <"$1" >/dev/null ||
+      refuse "$1 includes $inner, which was tuned on its own. Turn the unity build off."
+    say "warning: $1 includes $inner, which is not tuned there."
+  done
+}
+
+# Sets $defaults to the hardening that COMPILER turns on by itself, and that clang would not.
+ask_for_defaults() {
+  said=$(theirs @ASKING@ 2>&1) || refuse "$compiler does not run: $said"
+  defaults=
+@DEFAULTS@
+}
+
+# Compiles the source $number to $out. Its arguments are the compiler's, of which it keeps the flags.
+compile() {
+  for word; do
+    shift
+    classify "$word"
+    case $role in
+      output | compile | level | lto | strict) continue ;;
+      input) case $word in "" | @SUFFIXES@ | *.o | *.a | *.so | *.so.*) continue ;; esac ;;
+    esac
+    case $is_value$word in
+@REPLACED@
+    esac
+    set -- "$@" "$word"
+  done
+  case ${compiler##*/}/$name in *++*/*.c) set -- -x c++ "$@" ;; esac
+  [ "$level" != -Ofast ] || set -- -ffast-math "$@"
+  set -- $defaults "$@"
+  trap 'rm -f "$out" "$out.bc"' EXIT
+  case $number in
+@STEPS@
+  esac
+  rm -f "$out.bc"
+  trap - EXIT
+}
+
+# At the link. A build can get round this script, as by naming its compiler with a path.
+check_seen() {
+  [ -e "$state/$1.seen" ] || say "warning: $2 is not tuned: it was not compiled through $0."
+}
+
+is_program() { [ "$mode" = link ] && [ "${output##*/}" = @PROGRAM@ ]; }
+@WHOLE@
+@FOUND@ ||
+  refuse "the tuned sources are not in $root. Export the result again, to where it will stay."
+
+for depth in 1 2 3 4 5 6 7 8; do
+  case " $*" in *" @"*) ;; *) break ;; esac
+  for word; do
+    shift
+    if [ "$word" != "${word#@}" ] && [ -f "${word#@}" ]; then
+      eval "set -- \"\$@\" $(words_of "${word#@}")"
+    else
+      set -- "$@" "$word"
+    fi
+  done
+done
+
+mode=link output= ours= level= debug= untuned= profile=
+for word; do
+  classify "$word"
+  case $role in
+    output) if [ -n "$is_value" ]; then output=$word; else output=${word#-o}; fi ;;
+    compile) [ "$mode" = other ] || mode=compile ;;
+    no_object) mode=other ;;
+    profile) profile=$word ;;
+    instrument) untuned=$word ;;
+    level) level=$word ;;
+    debug) debug=${word#-g0} ;;
+  esac
+  if is_ours "$word"; then ours=yes; fi
+done
+takes_next=
+if [ "$mode" = other ]; then
+  theirs "$@"
+  exit
+fi
+# Only a compile has to be optimised: a link may well have -g and no level.
+case $ours:$level:$debug in yes:-O[0g]:*) untuned=$level ;; yes::-g*) untuned="$debug and no -O" ;; esac
+
+for word; do
+  if is_ours "$word"; then
+    [ -z "$profile" ] ||
+      refuse "$word was tuned without a profile, and cannot have $profile. Build with one or the other."
+    mkdir -p "$state"
+    rm -f "$state/$number.object"
+    if [ -n "$untuned" ]; then
+      say "note: $word is left to $compiler and not tuned, since it has $untuned."
+    else
+      find_llvm
+      ask_for_defaults "$@"
+      name=${word##*/}
+      if [ "$mode" = compile ]; then out=${output:-${name%.*}.o}; else out=$state/$number.o; fi
+      compile "$@"
+    fi
+    touch "$state/$number.seen"
+  elif [ -f "$word" ] && [ -z "$untuned" ] && [ "$level" != -O0 ] && [ "${level:-$debug}" != -g ]; then
+    case $word in @SUFFIXES@) check_includes "$word" ;; esac
+  fi
+done
+if is_program; then
+@SEEN@
+fi
+whole=
+if [ -z "$untuned" ] && is_whole "$@"; then whole=yes; fi
+if [ -n "$untuned" ] || [ -z "$ours$whole" ]; then
+  theirs "$@"
+  exit
+fi
+
+# What is left for the compiler: other sources, or the link.
+left=
+for word; do
+  shift
+  if is_ours "$word"; then
+    [ "$mode" = link ] || continue
+    word=$state/$number.o
+  fi
+  case $word in -*) ;; @SUFFIXES@) left=yes ;; esac
+  if [ -z "$whole" ] || ! is_part "$word"; then set -- "$@" "$word"; fi
+done
+if [ -n "$whole" ]; then
+  find_llvm
+  build_whole
+  theirs "$state/whole-program.tuned.o" "$@"
+elif [ "$mode" = link ] || [ -n "$left" ]; then
+  theirs "$@"
+fi

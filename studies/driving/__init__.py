@@ -1,1 +1,0 @@
-"""Run a plan: search, store, choose the finalists and confirm."""

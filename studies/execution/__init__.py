@@ -1,0 +1,1 @@
+"""Plan a study and run it: search, store, choose the finalists and confirm."""

@@ -1,1 +1,0 @@
-"""Phase graphs by name, in files, and counted from orders."""

@@ -1,1 +1,0 @@
-"""Real projects: reading them, tuning them file by file, and joining their builds."""

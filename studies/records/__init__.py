@@ -1,0 +1,1 @@
+"""The values that a study is made of: settings, header, trials and results."""

@@ -1,0 +1,32 @@
+"""Every stored format has a version. Older ones are read, and newer ones refused."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...evaluator.errors import InputError
+from ...evaluator.settings.spelling import several
+
+
+def check_version(what: str, found: object, newest: int) -> None:
+    """`what` begins the message. A file that names no version has the first."""
+    if found is None:
+        return
+    if not str(found).isdecimal() or len(str(found)) > 9 or not int(str(found)):
+        raise InputError(f"{what} has the format {found!r}, where a number such as 1 belongs")
+    if int(str(found)) > newest:
+        raise InputError(
+            f"{what} is from a newer Phasewright, in format {found}; this one reads up to {newest}"
+        )
+
+
+# What a stored study or recipe may list under `requires`: features that change its meaning. A new
+# one is added here, in place of a new format, and a release that lacks it then refuses the file.
+FEATURES: frozenset[str] = frozenset()
+
+
+def check_format(what: str, data: Mapping[str, Any], newest: int) -> None:
+    """As `check_version`, for JSON that has a `format` and may have `requires`."""
+    check_version(what, data.get("format"), newest)
+    required = data.get("requires") or []
+    if unknown := [str(each) for each in several(required) if str(each) not in FEATURES]:
+        raise InputError(f"{what} is from a newer Phasewright: it requires {', '.join(unknown)}")

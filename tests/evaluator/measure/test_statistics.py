@@ -1,0 +1,109 @@
+"""The racing and the verdict, on made-up times. benchmarks/ calibrates them on real ones."""
+
+from collections import Counter
+from itertools import count
+from math import sin
+from pathlib import Path
+from random import Random
+
+import pytest
+from scipy.stats import quantile_test
+
+from phasewright.evaluator.measure.confirmation import (
+    CONFIDENCE,
+    Confirmation,
+    confirm,
+    median_interval,
+)
+from phasewright.evaluator.measure.race import race
+from phasewright.evaluator.outcome import Failure, Status
+from phasewright.evaluator.settings.measurement import Method
+
+
+class Stopwatch:
+    """A file's name is its time, on a machine whose speed changes from one heat to the next."""
+
+    def __init__(self, samples=None):
+        self.heats = []
+        self.method = Method(samples=samples)
+
+    def sample(self, paths, turn):
+        self.heats.append([path.name for path in paths])
+        broken = Failure(Status.WRONG_OUTPUT, "flaky")
+        speed = 1 + len(self.heats) % 3
+        return [broken if p.name == "0.5" and turn == 2 else float(p.name) * speed for p in paths]
+
+
+def test_a_race_interleaves_the_baseline_and_drops_losers_early():
+    watch = Stopwatch()
+    entrants = race(
+        watch, [Path("1")], [[Path(t)] for t in ("0.8", "3", "0.95", "0.5")], 9, best=0.8
+    )
+    assert [len(entrant.samples) for entrant in entrants] == [9, 1, 2, 2]
+    assert [entrant.ratio for entrant in entrants[:3]] == pytest.approx([0.8, 3, 0.95])
+    assert entrants[3].failure
+    assert all(heat[1] == "1" or heat == ["1", "0.8"] for heat in watch.heats)
+    assert {tuple(heat) for heat in watch.heats} >= {("1", "0.8"), ("0.8", "1")}
+
+
+def test_with_a_number_of_samples_even_a_loser_gets_them_all():
+    entrants = race(Stopwatch(samples=10), [Path("1")], [[Path("0.8")], [Path("3")]], 3, best=0.8)
+    assert [len(entrant.samples) for entrant in entrants] == [10, 10]
+
+
+@pytest.mark.parametrize("size", [8, 10, 40, 59])
+def test_the_interval_is_scipys(size):
+    values = [Random(size + i).random() for i in range(size)]
+    assert median_interval(values) == tuple(quantile_test(values).confidence_interval(CONFIDENCE))
+
+
+@pytest.fixture
+def verdicts(tmp_path):
+    """Times that drift, spike, favour whoever goes second, and differ steadily between copies."""
+
+    def judge(gain, comparisons, noise=1.0, pairs=120):
+        rng, ticks = Random(0), count()
+        (tmp_path / "before").write_text(str(gain))
+        (tmp_path / "after").write_text("1")
+
+        def time_pair(before, after, turn, first):
+            def seconds(path, second):
+                luck = Random(path.name).gauss(0, 0.02) + rng.expovariate(20)
+                drift = 0.3 * sin(next(ticks) / 40) - 0.03 * second
+                return float(path.read_text()) * (1 + noise * (luck + drift))
+
+            return seconds(before, first), seconds(after, not first)
+
+        files = [tmp_path / "before"], [tmp_path / "after"]
+        return [confirm(time_pair, *files, pairs, tmp_path) for _ in range(comparisons)]
+
+    return judge
+
+
+@pytest.mark.slow
+def test_equal_code_is_seldom_called_improved(verdicts):
+    assert Counter(verdict.improved for verdict in verdicts(1.0, 200))[True] <= 10
+
+
+def test_a_real_gain_is_found(verdicts):
+    found = verdicts(1.1, 50)
+    assert Counter(verdict.improved for verdict in found)[True] >= 45
+    assert all(v.interval[0] <= v.speedup <= v.interval[1] for v in found)
+
+
+@pytest.mark.parametrize(("gain", "improved"), [(0.9, False), (1.005, False), (1.02, True)])
+def test_a_loss_or_a_sliver_is_no_improvement(verdicts, gain, improved):
+    [verdict] = verdicts(gain, 1, noise=0, pairs=10)
+    assert verdict.improved is improved
+    assert verdict.interval == pytest.approx((gain, gain))
+
+
+@pytest.mark.parametrize("after", [[30e-9] * 120, [30e-9] * 110 + [40e-9] * 10])
+def test_times_that_tie_on_a_coarse_clock_still_have_an_interval(after):
+    found = Confirmation.timed(([40e-9] * 120, after))
+    assert found.interval[0] < found.speedup < found.interval[1]
+    assert (found.interval[0] < 1.05) == (40e-9 in after)  # which shows a tick as large as the gain
+
+
+def test_counts_that_tie_are_exact():
+    assert Confirmation.timed(([40] * 10, [20] * 10), clocked=False).interval == (2, 2)
