@@ -16,10 +16,9 @@ from .analysis.comparison import compare_studies
 from .analysis.frames import Study
 from .analysis.standings import Comparison
 from .delivery.reduction import Reduction, reduce_order
-from .execution import launch as launching, tournament as running
+from .execution import launch, tournament
 from .execution.contest import Contest
 from .execution.evaluation import Evaluation, evaluate_order, features_after
-from .execution.launch import read_study_file
 from .execution.watcher import Watcher
 from .inputs.strategies import Objects, OptunaSampler, name_of
 from .keywords import keywords_of
@@ -60,7 +59,7 @@ def tune(
     name = strategy if isinstance(strategy, str) else name_of(strategy)
     source = "(from Python)" if objects.graph else graph
     checked = Settings.read({"programs": programs, "strategy": name, "graph": source, **settings})
-    return _launched(checked.storage, watcher, partial(launching.start, checked, objects=objects))
+    return _launched(checked.storage, watcher, partial(launch.start, checked, objects=objects))
 
 
 @keywords_of(Budget, Placement)
@@ -79,7 +78,7 @@ def resume(
     if unknown := changes.keys() - {*Budget.declared(), *Placement.declared()}:
         raise TypeError(f"resume() got an unexpected keyword argument {min(unknown)!r}")
     given, objects = {"llvm": llvm, "jobs": jobs, **changes}, Objects(strategy, sampler)
-    return _launched(str(storage), watcher, partial(launching.resume, name, given, objects=objects))
+    return _launched(str(storage), watcher, partial(launch.resume, name, given, objects=objects))
 
 
 def run(
@@ -93,8 +92,8 @@ def run(
 ) -> list[Study]:
     """Run, or carry on with, every study of a study file. `override` beats its settings."""
     own = {"storage": storage, "llvm": llvm, "jobs": jobs}
-    planned = read_study_file(file, {**own, **(override or {})})
-    return [_launched(s.storage, watcher, partial(launching.start_or_resume, s)) for s in planned]
+    planned = launch.read_study_file(file, {**own, **(override or {})})
+    return [_launched(s.storage, watcher, partial(launch.start_or_resume, s)) for s in planned]
 
 
 @keywords_of(Measurement)
@@ -130,7 +129,7 @@ def compare(
     check_target(target_speedup)
     contest = Contest.read({"programs": programs, "graph": graph, **settings}, strategies, repeats)
     with closing(Storage(contest.settings.storage)) as storage:
-        name = running.start(contest, storage, watcher or Watcher())
+        name = tournament.start(contest, storage, watcher or Watcher())
     return compare_studies(name, target_speedup=target_speedup, storage=contest.settings.storage)
 
 
@@ -169,7 +168,7 @@ def features(
 def collect(programs: Programs, *, watcher: Watcher | None = None, **settings: Any) -> Study:
     """Measure every order of some genes, with features. The same call carries on with it."""
     checked = collection({"programs": programs, **settings})
-    return _launched(checked.storage, watcher, partial(launching.start_or_resume, checked))
+    return _launched(checked.storage, watcher, partial(launch.start_or_resume, checked))
 
 
 @keywords_of(Placement)
@@ -190,9 +189,9 @@ def train_model(
     return Description(train(several(names), path, str(storage), given, watcher or Watcher()))
 
 
-def _launched(location: str, watcher: Watcher | None, launch: launching.Launch) -> Study:
+def _launched(location: str, watcher: Watcher | None, begin: launch.Launch) -> Study:
     with closing(Storage(location)) as storage:
-        study = launch(storage, watcher or Watcher())
+        study = begin(storage, watcher or Watcher())
     if study.interrupted or study.name is None:
         raise KeyboardInterrupt
     return Study(study.name, location)

@@ -18,16 +18,16 @@ from ...evaluator.settings.urls import masked
 from ..records.settings import flag_for
 from . import (
     boards,
-    builds as building,
-    cache as caching,
-    comparisons as comparing,
-    exchange as exchanging,
-    graphs as graphing,
-    lists as inspecting,
-    models as modelling,
+    builds,
+    cache,
+    comparisons,
+    exchange,
+    graphs,
+    lists,
+    models,
     projects,
-    reports as looking,
-    searches as tuning,
+    reports,
+    searches,
 )
 from .output import INTERRUPTED, NoticeHandler, print_json
 
@@ -44,7 +44,7 @@ app = typer.Typer(
 
 graph = typer.Typer(help="Build, merge, show and walk phase graphs.", no_args_is_help=True)
 model = typer.Typer(help="Learn from earlier programs.", no_args_is_help=True)
-cache = typer.Typer(help="Show or clear the installed toolchains.", no_args_is_help=True)
+cache_commands = typer.Typer(help="Show or clear the installed toolchains.", no_args_is_help=True)
 board_commands = typer.Typer(help="Check boards, or emulate some.", no_args_is_help=True)
 
 
@@ -84,39 +84,39 @@ def _by_flag(error: SettingError) -> str:
 
 
 _command("init", projects.init)
-_command("tune", tuning.tune)
-_command("resume", tuning.resume)
-_command("run", tuning.run)
-_command("compare", comparing.compare)
-_command("eval", building.evaluate)
-_command("build", building.build)
-_command("summary", looking.summary)
-_command("report", looking.report)
-_command("shell", looking.shell)
-_command("export", exchanging.export)
+_command("tune", searches.tune)
+_command("resume", searches.resume)
+_command("run", searches.run)
+_command("compare", comparisons.compare)
+_command("eval", builds.evaluate)
+_command("build", builds.build)
+_command("summary", reports.summary)
+_command("report", reports.report)
+_command("shell", reports.shell)
+_command("export", exchange.export)
 _command("verify", projects.verify)
 _command("reduce", projects.reduce)
-_command("import", exchanging.import_files)
-_command("propose", graphing.propose)
-_command("list", inspecting.list_things)
-_command("doctor", inspecting.doctor)
-_command("build", graphing.build, graph)
-_command("merge", graphing.merge, graph)
-_command("show", graphing.show, graph)
-_command("walk", graphing.walk, graph)
+_command("import", exchange.import_files)
+_command("propose", graphs.propose)
+_command("list", lists.list_things)
+_command("doctor", lists.doctor)
+_command("build", graphs.build, graph)
+_command("merge", graphs.merge, graph)
+_command("show", graphs.show, graph)
+_command("walk", graphs.walk, graph)
 app.add_typer(graph, name="graph")
-_command("features", modelling.features, model)
-_command("collect", modelling.collect, model)
-_command("train", modelling.train, model)
-_command("evaluate", modelling.evaluate, model)
-_command("show", modelling.show, model)
+_command("features", models.features, model)
+_command("collect", models.collect, model)
+_command("train", models.train, model)
+_command("evaluate", models.evaluate, model)
+_command("show", models.show, model)
 app.add_typer(model, name="model")
 _command("check", boards.check, board_commands)
 _command("emulate", boards.emulate, board_commands)
 app.add_typer(board_commands, name="boards")
-_command("show", caching.show, cache)
-_command("clear", caching.clear, cache)
-app.add_typer(cache, name="cache")
+_command("show", cache.show, cache_commands)
+_command("clear", cache.clear, cache_commands)
+app.add_typer(cache_commands, name="cache")
 
 
 def _show_version(asked: bool) -> None:

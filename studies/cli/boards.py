@@ -26,7 +26,6 @@ def check(
 ) -> None:
     """Report on each board, and say how to mend what is amiss."""
     from ...evaluator.llvm.toolchain import find_toolchain
-    from ...evaluator.settings.measurement import Placement
     from ...evaluator.targets.boards.discovery import remotes_of
     from ...evaluator.targets.boards.fitness import check_board
 

@@ -88,12 +88,12 @@ def train(
 ) -> None:
     """Learn from stored studies, trying each winner on each program. Run it again to carry on."""
     given = {"objective": objective, "llvm": llvm, "jobs": jobs, **settings}
-    from ..learning import trainer as training
+    from ..learning import trainer
     from ..learning.description import Description
     from .live import LiveWatcher
 
     with closing(LiveWatcher(lambda _: None)) as watcher:
-        model = training.train(names, user_path(str(output)), storage, given, watcher)
+        model = trainer.train(names, user_path(str(output)), storage, given, watcher)
     if json:
         print_json({"output": str(output), **Description(model).to_json()})
         return

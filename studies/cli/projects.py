@@ -71,7 +71,6 @@ def reduce(
     **settings: Any,
 ) -> None:
     """Shrink an order that crashes LLVM or gives wrong output, for a bug report."""
-    from ...evaluator.settings.measurement import Placement
     from ..delivery.reduction import reduce_order, reduce_trial
 
     order, settings = flags.split_order(settings | {"passes": passes})

@@ -17,7 +17,7 @@ from ..analysis.failures import failures_of
 from ..analysis.searches import StoredSearch
 from ..analysis.summary import means_of_orders, summary_of
 from ..tables import COUNT, RATIO, TEXT, Table
-from . import progress as searching
+from . import progress
 from .blocks import Block, Chapter, Chart, Fold, Listing, Report, Text
 from .ratios import Bar, bars, boxes
 from .subject import Subject
@@ -73,10 +73,10 @@ def _convergence(subject: Subject) -> Iterator[Block]:
         f"The best so far{', by the geometric mean over the programs' * several}. A run's curve is "
         f"capped at its result, so a lucky sample does not count.{overall}"
     )
-    yield Chart("convergence", caption, partial(searching.convergence, subject.runs, metric, axis))
+    yield Chart("convergence", caption, partial(progress.convergence, subject.runs, metric, axis))
     if several:
         runs = {name: _some(own) for name, own in subject.runs.items()}
-        drawn = partial(searching.convergence_by_program, runs, metric, axis)
+        drawn = partial(progress.convergence_by_program, runs, metric, axis)
         yield Chart("convergence-by-program", f"The same for {_each(subject)}.{band}", drawn)
 
 
@@ -152,7 +152,7 @@ def _fronts(subject: Subject) -> Iterator[Block]:
         f"For {_each(subject)}; lower left is better. The axes reach to three times the best "
         "level, or as far as the front does."
     )
-    yield Chart("front", caption, partial(searching.fronts, _some(subject.pooled), *subject.shown))
+    yield Chart("front", caption, partial(progress.fronts, _some(subject.pooled), *subject.shown))
     rows = [
         (
             *(run.program, run.entry.header.study, number, point.build.assignment.level or "tuned"),

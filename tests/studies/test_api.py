@@ -11,7 +11,7 @@ from phasewright.graphs import Candidate, PhaseGraph, PhaseOrder
 from phasewright.search import Proposal
 from phasewright.search.registry import BUILT_IN, settings_model
 from phasewright.studies import InputError, list_studies, resume, tune
-from phasewright.studies.cli import searches as tuning
+from phasewright.studies.cli import searches
 from phasewright.studies.records.settings import Settings
 
 from hill_climb import HillClimb
@@ -22,7 +22,7 @@ QUICK = {"objective": "size", "dataset": "mini", "llvm": 22}
 
 def test_flags_keywords_and_the_docs_have_every_setting():
     settings = set(Settings.declared())
-    assert set(inspect.signature(tuning.tune).parameters) - {"json"} == settings - {"folder"}
+    assert set(inspect.signature(searches.tune).parameters) - {"json"} == settings - {"folder"}
     assert set(inspect.signature(tune).parameters) - {"sampler", "watcher"} == settings
     own = {key for make in BUILT_IN.values() for key in settings_model(make).model_fields}
     manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
