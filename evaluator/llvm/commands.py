@@ -132,7 +132,7 @@ class Commands:
     def link(self, objects: Sequence[Path], output: Path) -> Command:
         link = self.graph.link
         after = *self.toolchain.link_flags, *without_levels(link.libraries), *["-lm"] * link.maths
-        driver = ["--driver-mode=g++"] * any(step.is_cxx for step in self.graph.compiles)
+        driver = ["--driver-mode=g++"] * self.graph.has_cxx
         clang, *own = self.clang.start(without_levels(link.flags))
         return [clang, *driver, *own, *objects, *after, "-o", output]
 

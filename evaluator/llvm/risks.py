@@ -7,6 +7,7 @@ evidence for each, and a test holds its table to this one.
 from dataclasses import dataclass
 
 from ...graphs import Candidate
+from ..errors import InputError
 from ..project.regions import Assignment
 
 
@@ -57,13 +58,13 @@ def risks_in(candidate: Candidate, major: int) -> list[Risk]:
     return [risk for risk in risks_on(major) if risk.name in used]
 
 
-def objection_to(winner: Assignment, llvm: str) -> str | None:
-    """Why it should not be shipped, when that version of LLVM builds it."""
+def refuse_risky(winner: Assignment, llvm: str) -> None:
+    """Raise if it should not be shipped, when that version of LLVM builds it."""
     major = int(llvm.partition(".")[0])
     if not (risks := {risk for each in winner.orders.values() for risk in risks_in(each, major)}):
-        return None
+        return
     reasons = "; ".join(sorted(f"{risk.name} {risk.reason}" for risk in risks))
-    return (
+    raise InputError(
         f"this winner may be wrong on inputs that it was not checked on: {reasons}. "
         "Tune it again, or take it as it is with --risky."
     )

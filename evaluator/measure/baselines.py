@@ -315,6 +315,6 @@ def _digest(jobs: Iterable[Job]) -> str:
 
 def _may_splice(bench: Workbench, program: Program, metrics: Iterable[Metric]) -> bool:
     """A spliced executable has its own size, pages and start-up, and cannot unwind."""
-    method, has_cxx = bench.method, any(step.is_cxx for step in program.graph.compiles)
+    method = bench.method
     wanted_whole = method.full_links or method.counters or any(m.needs_link for m in metrics)
-    return bench.target.local and not (wanted_whole or has_cxx)
+    return bench.target.local and not (wanted_whole or program.graph.has_cxx)

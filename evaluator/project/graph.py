@@ -144,6 +144,10 @@ class BuildGraph:
         return self.folder / self.link.output
 
     @property
+    def has_cxx(self) -> bool:
+        return any(step.is_cxx for step in self.compiles)
+
+    @property
     def from_ir(self) -> bool:
         return any(source.suffix in IR_SUFFIXES for source in self.sources)
 

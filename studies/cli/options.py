@@ -1,9 +1,9 @@
 """Make flags of the declared settings, and hold the other flags that commands share."""
 
-import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import MISSING
 from enum import EnumType
+from inspect import Parameter, get_annotations
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
@@ -11,7 +11,8 @@ from typer import Argument, Option
 
 from ...evaluator.settings.group import Group
 from ...evaluator.settings.spelling import shell_words
-from ..records.settings import Order, Settings
+from ..keywords import set_keywords
+from ..records.settings import Order, Settings, flag_for
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
@@ -20,17 +21,15 @@ def taking(*groups: type[Group], but: Collection[str] = ()) -> Callable[[_Comman
     """Give a command the flags of these groups, as `**settings`. Those left out are None."""
 
     def extend(command: _Command) -> _Command:
-        own = inspect.signature(command)
-        parameters = [p for p in own.parameters.values() if p.kind is not p.VAR_KEYWORD]
-        for group in groups:
-            for name, how in group.declared().items():
-                if how.help and name not in (*but, *own.parameters):
-                    kind, flag = inspect.Parameter.KEYWORD_ONLY, flag_of(group, name)
-                    annotation = Annotated[_typed_as(group, name) | None, flag]  # type: ignore[valid-type]
-                    parameters.append(
-                        inspect.Parameter(name, kind, default=None, annotation=annotation)
-                    )
-        command.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
+        flags = (
+            Parameter(
+                name, Parameter.KEYWORD_ONLY, default=None, annotation=_annotation(group, name)
+            )
+            for group in groups
+            for name, how in group.declared().items()
+            if how.help and name not in but
+        )
+        parameters = set_keywords(command, flags)
         command.__annotations__ = {each.name: each.annotation for each in parameters}
         return command
 
@@ -40,8 +39,8 @@ def taking(*groups: type[Group], but: Collection[str] = ()) -> Callable[[_Comman
 def flag_of(group: type[Group], name: str) -> Any:
     """A switch that is on by default gets a --no- form too."""
     how, declared = group.declared()[name], group.__dataclass_fields__[name]
-    flag, default = how.flag or f"--{name.replace('_', '-')}", declared.default
-    home = next(each for each in group.__mro__ if name in inspect.get_annotations(each))
+    flag, default = flag_for(name, group), declared.default
+    home = next(each for each in group.__mro__ if name in get_annotations(each))
     shown = how.shown or ("on" if default is True else "" if default is MISSING else default)
     return Option(
         f"{flag}/--no-{flag[2:]}" if default is True else flag,
@@ -61,6 +60,10 @@ def split_order(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, 
     """The settings of an `Order`, and the others."""
     order = {key: value for key, value in settings.items() if key in Order.declared()}
     return order, {key: value for key, value in settings.items() if key not in order}
+
+
+def _annotation(group: type[Group], name: str) -> Any:
+    return Annotated[_typed_as(group, name) | None, flag_of(group, name)]
 
 
 def _typed_as(group: type[Group], name: str) -> Any:

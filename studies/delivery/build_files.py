@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ...evaluator.errors import InputError
 from ...evaluator.host.tools import Tools
 from ...evaluator.llvm.commands import Commands
 from ...evaluator.llvm.knobs import is_known
-from ...evaluator.llvm.risks import objection_to
+from ...evaluator.llvm.risks import refuse_risky
 from ...evaluator.llvm.toolchain import Llvm, find_toolchain
 from ...evaluator.targets.target import is_emulated
 from ..execution.benches import stored_toolchain
@@ -37,8 +36,8 @@ def delivered_text(recipe: Recipe, form: str, home: Path, llvm: Llvm, risky: boo
     """For a file in the folder `home`. With another `llvm`, the order is written for that one."""
     toolchain = None if form == RECIPE else find_toolchain(llvm or recipe.llvm)
     version = toolchain.version if toolchain else recipe.llvm
-    if not risky and (objection := objection_to(recipe.assignment, version)):
-        raise InputError(objection)
+    if not risky:
+        refuse_risky(recipe.assignment, version)
     if not toolchain:
         return recipe.text(home)
     program = recipe.program()

@@ -16,7 +16,7 @@ from ...evaluator.build.builder import Builder
 from ...evaluator.build.workbench import Workbench
 from ...evaluator.errors import InputError, suggestion
 from ...evaluator.llvm.commands import shell
-from ...evaluator.llvm.risks import objection_to
+from ...evaluator.llvm.risks import refuse_risky
 from ...evaluator.llvm.toolchain import Llvm, Toolchain, find_toolchain
 from ...evaluator.measure.evaluator import Evaluator
 from ...evaluator.measure.levels import best_level
@@ -91,8 +91,8 @@ def build(
     tuned.graph.check_regions(assignment)
     _check_output(output := Path(output))
     host = find_toolchain(llvm or header.llvm.choice)
-    if not risky and (objection := objection_to(assignment, host.version)):
-        raise InputError(objection)
+    if not risky:
+        refuse_risky(assignment, host.version)
     with Workbench(host, cross=stored_toolchain(host, header.board, entry.settings)) as bench:
         try:
             if header.board:  # it cannot run here, but the same code ran there

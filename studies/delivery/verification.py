@@ -10,7 +10,7 @@ from ...evaluator.build.own_compiler import with_compiler_defaults
 from ...evaluator.errors import InputError
 from ...evaluator.files import user_path
 from ...evaluator.llvm.catalogue import load_catalogue
-from ...evaluator.llvm.risks import objection_to
+from ...evaluator.llvm.risks import refuse_risky
 from ...evaluator.llvm.toolchain import Llvm, find_toolchain
 from ...evaluator.measure.environment import environment_of
 from ...evaluator.measure.evaluator import Evaluator
@@ -93,8 +93,8 @@ def verify(
         emulated = is_emulated(bench.target.device)
         found = Verification(Finding.HOLDS, host.version, stored.llvm, emulated=emulated)
         try:
-            if not risky and (objection := objection_to(stored.assignment, host.version)):
-                raise InputError(objection)
+            if not risky:
+                refuse_risky(stored.assignment, host.version)
             program = with_compiler_defaults(stored.program(), bench)
             for candidate in set(stored.assignment.orders.values()):
                 load_catalogue(bench.toolchain).check(candidate)

@@ -279,8 +279,8 @@ class Order(Group):
     )
 
 
-def flag_for(name: str) -> str:
-    declared = Settings.declared().get(name)
+def flag_for(name: str, group: type[Group] = Settings) -> str:
+    declared = group.declared().get(name)
     return (declared and declared.flag) or f"--{name.replace('_', '-')}"
 
 
