@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from fnmatch import fnmatch
 from pathlib import Path
 
 from .errors import InputError
@@ -45,3 +47,23 @@ def user_path(text: str, folder: str = "") -> Path:
 def shown_path(path: Path, folder: Path) -> str:
     """Relative to `folder`, so that what is stored can move with it."""
     return os.path.relpath(path, folder)
+
+
+def is_storage(path: Path) -> bool:
+    """One of Optuna's databases, so perhaps the study's own, which grows while it runs."""
+    if os.path.lexists(re.sub("(-wal|-shm)?$", "-wal", os.path.realpath(path), count=1)):
+        return True  # it is open, and closing it after a look would drop this process's locks
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return file.read(6) == b"SQLite" and b"study_directions" in file.read(MEGABYTE)
+
+
+def among(pattern: str, path: Path, folder: Path) -> bool:
+    """Whether a pattern that starts at `folder` matches the path, or a folder above it."""
+    plain, name = (
+        os.path.normpath(pattern).replace("**/", "*"),
+        shown_path(path.resolve(), folder.resolve()),
+    )
+    is_same = plain in (name, shown_path(path, folder))
+    return is_same or fnmatch(name, plain) or fnmatch(name, f"{plain}/*")

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         train_model as train_model,
         tune as tune,
     )
+    from .delivery.application import apply as apply
     from .delivery.executable import build as build
     from .delivery.formats import export as export
     from .delivery.verification import verify as verify
@@ -49,6 +50,7 @@ else:
         ".analysis.frames": "Study list_studies load",
         ".analysis.summary": "summary",
         ".api": "collect compare evaluate features reduce resume run train_model tune",
+        ".delivery.application": "apply",
         ".delivery.executable": "build",
         ".delivery.formats": "export",
         ".delivery.verification": "verify",

@@ -31,7 +31,7 @@ from .records.defaults import (
     DEFAULT_STORAGE,
     DEFAULT_TARGET,
 )
-from .records.settings import Budget, Measurement, Order, Settings, check_target
+from .records.settings import Budget, Measurement, Order, Settings, check_target, with_programs
 from .storage import Storage
 
 Programs = str | Path | Sequence[str | Path]
@@ -39,7 +39,7 @@ Programs = str | Path | Sequence[str | Path]
 
 @keywords_of(Settings)
 def tune(
-    programs: Programs,
+    programs: Programs | None = None,
     *,
     strategy: str | StrategyFactory = "auto",
     sampler: OptunaSampler | None = None,
@@ -58,7 +58,9 @@ def tune(
     )
     name = strategy if isinstance(strategy, str) else name_of(strategy)
     source = "(from Python)" if objects.graph else graph
-    checked = Settings.read({"programs": programs, "strategy": name, "graph": source, **settings})
+    checked = Settings.read(
+        with_programs(programs, {"strategy": name, "graph": source, **settings})
+    )
     return _launched(checked.storage, watcher, partial(launch.start, checked, objects=objects))
 
 

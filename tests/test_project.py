@@ -20,7 +20,7 @@ LAYERS = {
         "settings host features",
         "project",
         "llvm",
-        "targets",
+        "targets capture",
         "build",
         "measure",
     ],

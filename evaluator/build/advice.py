@@ -12,7 +12,9 @@ _CAUSES = {
         "Several files have a main function: exclude those of the other programs."
     ),
     r"multiple definition of|duplicate symbol|multiply defined": (
-        "If this is old C that defines variables in headers, give it the flag -fcommon."
+        "If your build puts one of these files into an archive or another program, give --build, "
+        "which repeats its real link. If this is old C that defines variables in headers, give it "
+        "the flag -fcommon."
     ),
     r"'(iostream|vector|string|cstdio|cstdint|algorithm|memory|map)' file not found": (
         "Install the C++ library's headers (on Debian: g++)."
@@ -28,6 +30,8 @@ _CAUSES = {
 def advice_on(message: str, graph: BuildGraph) -> str:
     """With a line break before it, or nothing."""
     advice = next((text for cause, text in _CAUSES.items() if re.search(cause, message)), "")
+    if "is missing" in advice and (twice := [s.source.name for s in graph.compiles if s.twice]):
+        advice = f"{twice[0]} is compiled in several ways, and only --build keeps them all."
     if graph.scope is Scope.WHOLE and "is missing" in advice:
         advice += " If a library or an assembly file calls into the program, set keep_symbols."
     return f"\n{advice}" if advice else ""

@@ -1,6 +1,7 @@
 """Turn an assignment into objects, doing no step twice."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -12,15 +13,16 @@ from ..host.tools import Caps, Command, Finished
 from ..llvm.commands import Commands, Steps
 from ..llvm.compiler import Compiler, emit_settings
 from ..llvm.hardening import Mark, marks_in
-from ..llvm.objects import summarise_object
+from ..llvm.objects import ELF_MAGIC, ObjectSummary, summarise_object
 from ..outcome import Failure
 from ..project.graph import IR_SUFFIXES, BuildGraph, Module
-from ..project.regions import Assignment, Region
+from ..project.regions import OWN, Assignment, Own, Region, Standard
 from ..settings.measurement import Limits
 from .code import Binary, Code, Object
 from .ir_input import check_ir
 from .linker import Linker
 from .memo import Memo
+from .relinker import Relinker
 from .workbench import Workbench
 
 # Caps that the user leaves open: this many times what the costliest level took, or the floor.
@@ -32,26 +34,62 @@ _MOST_REMEMBERED, _BYTES_FOR_A_KEY = 16 * MEGABYTE, 500
 
 
 class Builder:
-    """Its methods raise `Failure`. Call them through `Workbench.map`."""
+    """Its methods raise `Failure`. Call them through `Workbench.map`.
+
+    Its `graph` is the `given` one, with the flags that clang has.
+    """
 
     def __init__(self, bench: Workbench, graph: BuildGraph, limits: Limits) -> None:
         self.folder = bench.folder()
-        self._tools = bench.tools
+        self._bench, self._tools = bench, bench.tools
         self._limits = limits
         self._costs: list[Finished] = []
         # What the sources and the levels give is kept. What candidates give grows without end.
         self._kept, self._recent, self._remembered = Memo(), Memo(), 0
-        self._settled: dict[tuple[Module, Candidate | Level], Object] = {}
+        self._settled: dict[tuple[Module, Candidate | Standard], Object] = {}
+        self._top = bytes(graph.recording.top) if graph.recording else b""
+        self._take(graph)
+        self.linker = (
+            Relinker(self.commands, bench.tools, self.folder, graph.recording)
+            if graph.recording
+            else Linker(self.commands, bench.tools, self.folder)
+        )
+
+    def _take(self, graph: BuildGraph) -> None:
+        bench, self.given = self._bench, graph
         with bench.quiet.busy():
             self.commands = commands = Commands(bench.toolchain, graph, bench.tools, self._marks)
             self.graph = graph = commands.graph
-            for module in (m for m in graph.files if m.step.source.suffix in IR_SUFFIXES):
+            for module in (
+                m for m in graph.files if graph.from_ir and m.step.source.suffix in IR_SUFFIXES
+            ):
                 check_ir(module, commands, bench.tools)
         self._compilers = {
             module: Compiler(commands, module, bench.tools, bench.workers)
             for module in graph.tunable
         }
-        self.linker = Linker(commands, bench.tools, self.folder)
+
+    def leave_what_clang_cannot_do(self) -> None:
+        """Of a recorded build. It may not be called through `map`."""
+        steps, modules = list(self.given.compiles), self.graph.tunable
+        for module, made in zip(modules, self.compile_each([Level.O2]), strict=True):
+            step, why = steps[module.number], ""
+            if isinstance(made, Failure):
+                said = str(made).replace(f"{self.graph.folder}/", "").partition("\n")[0]
+                why = f"clang cannot compile it: {said}"
+            elif any(name.startswith("__kmpc_") for name in made[1].needs):
+                is_clangs = any(
+                    n.startswith("__kmpc_") for n in self.object_of(module, OWN)[1].needs
+                )
+                why = "" if is_clangs else "clang's OpenMP would need another library"
+            steps[module.number] = replace(step, left=why)
+        if tuple(steps) != self.given.compiles:
+            self._take(replace(self.given, compiles=tuple(steps)))
+
+    def compile_each(self, levels: Sequence[Level]) -> list[Object | Failure]:
+        """Every tunable module at these levels, on all cores. Not for use in `map`."""
+        pairs = [(module, level) for level in levels for module in self.graph.tunable]
+        return self._bench.map(lambda pair: self.object_of(*pair), pairs)
 
     @property
     def slowest_compile(self) -> float:
@@ -68,13 +106,13 @@ class Builder:
         )
 
     def compile(self, assignment: Assignment) -> Code:
-        return Code.of([self._object(*pair) for pair in self._builds(assignment)])
+        return Code.of([self.object_of(*pair) for pair in self._builds(assignment)])
 
     def settle(self, assignment: Assignment) -> None:
         """Keep its objects, since many builds will have them."""
-        self._settled |= {pair: self._object(*pair) for pair in self._builds(assignment)}
+        self._settled |= {pair: self.object_of(*pair) for pair in self._builds(assignment)}
 
-    def compile_afresh(self, level: Level) -> Code:
+    def compile_afresh(self, level: Standard) -> Code:
         """From the sources as they are now."""
         return Code.of([self._by_commands(*pair) for pair in self._builds(Assignment(level))])
 
@@ -85,7 +123,7 @@ class Builder:
         """
 
         def made(module: Module, theirs: Module) -> bytes:
-            if isinstance(build := module.build_in(assignment), Level):
+            if not isinstance(build := module.build_in(assignment), Candidate):
                 return self._made(partial(other.object, theirs, build))[0]
             emitted = Candidate(build.order, build.frontend) if plain else build
             command = other.emit(theirs, emitted, "-", "-")
@@ -101,7 +139,7 @@ class Builder:
     def compile_seconds(self, assignment: Assignment, afresh: bool = False) -> float:
         """Processor time of the commands that users are shown, up to the link."""
 
-        def seconds(module: Module, build: Candidate | Level) -> float:
+        def seconds(module: Module, build: Candidate | Standard) -> float:
             _, steps = self._made(partial(self.commands.object, module, build))
             return sum(step.seconds for step in steps)
 
@@ -149,10 +187,20 @@ class Builder:
             return self._tools.run(command, stdin=given[module].encode()).stdout
 
         modules = self.graph.modules
-        return [emitted(m) if m in given else self._object(m, Level.O2)[0] for m in modules]
+        plain = Assignment(Level.O2)
+        return [
+            emitted(m) if m in given else self.object_of(m, m.build_in(plain))[0] for m in modules
+        ]
 
     def replay(self, assignment: Assignment) -> Binary:
         """Build with nothing but the commands that users are shown."""
+        if self.graph.recording:  # whose standard builds came from those commands
+            pairs = self._builds(assignment)
+            made = [
+                self._afresh(*p) if isinstance(p[1], Candidate) else self.object_of(*p)
+                for p in pairs
+            ]
+            return self.linker.link(Code.of(made))
         folder = self.linker.new_path()
         folder.mkdir()
         steps = self.commands.objects(assignment, folder)
@@ -163,10 +211,12 @@ class Builder:
         self._run(self.commands.link([*paths, *self.linker.harness], executable))
         return Binary(Code.of([self._summarised(path.read_bytes()) for path in paths]), executable)
 
-    def _builds(self, assignment: Assignment) -> list[tuple[Module, Candidate | Level]]:
+    def _builds(self, assignment: Assignment) -> list[tuple[Module, Candidate | Standard]]:
         return [(module, module.build_in(assignment)) for module in self.graph.modules]
 
-    def _object(self, module: Module, build: Candidate | Level) -> Object:
+    def object_of(self, module: Module, build: Candidate | Standard) -> Object:
+        if isinstance(build, Own):
+            return self._kept.get(("own", module), partial(self._own, module))
         if isinstance(build, Level):
             return self._kept.get(
                 ("object", module, build), partial(self._by_commands, module, build)
@@ -174,7 +224,21 @@ class Builder:
         settled = self._settled.get((module, build))
         return settled or self._emitted(module, build, self._optimised(module, build))
 
-    def _by_commands(self, module: Module, build: Candidate | Level) -> Object:
+    def _own(self, module: Module) -> Object:
+        """It may be bitcode, or differ from build to build, so it is known by what it came from."""
+        step = module.step
+        assert step.origin
+        data, source = step.origin.object.read_bytes(), step.source
+        summary = ObjectSummary("", len(data), 0, frozenset(), frozenset())
+        summary = summarise_object(data) if data.startswith(ELF_MAGIC) else summary
+        made_of = repr((step.origin.level, step.recorded)).encode()
+        made_of += source.read_bytes() if source.is_file() else b""
+        return data, replace(summary, identity=sha256(made_of.replace(self._top, b"")).hexdigest())
+
+    def _afresh(self, module: Module, build: Candidate | Standard) -> Object:
+        return self._summarised(self._made(partial(self.commands.object, module, build))[0])
+
+    def _by_commands(self, module: Module, build: Candidate | Standard) -> Object:
         """What the levels cost sets the caps for candidates."""
         data, costs = self._made(partial(self.commands.object, module, build))
         self._costs += costs
@@ -217,7 +281,9 @@ class Builder:
             return output.read_bytes(), costs
 
     def _summarised(self, data: bytes) -> Object:
-        return self._recently(data, lambda: (data, summarise_object(data)), len(data))
+        """Where the copy of a project lies has no say in an identity."""
+        plain = partial(data.replace, self._top, b"/" * len(self._top))
+        return self._recently(data, lambda: (data, summarise_object(plain())), len(data))
 
     def _recently(
         self, key: Hashable, work: Callable[[], Object], size: int = _BYTES_FOR_A_KEY

@@ -1,10 +1,12 @@
 """Machine code, as objects and as executables."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
+from ..llvm.elf import EXECUTABLE, Elf
 from ..llvm.objects import ObjectSummary
 from ..outcome import Outcome, Status
 
@@ -39,19 +41,23 @@ class Code:
 class Binary:
     """`moved` are executables that each have the code in another place. Timings take them in turn.
 
-    One that is `spliced` did not come from the linker, and is only for a search.
+    One that is `spliced` did not come from the linker, and is only for a search. For a
+    project's own build each path is a folder of binaries, and `linked` has their sizes.
     """
 
     code: Code
     path: Path
     moved: tuple[Path, ...] = ()
     spliced: bool = False
+    linked: Mapping[str, float] | None = None
 
     @property
     def layouts(self) -> tuple[Path, ...]:
         return self.moved or (self.path,)
 
     def sizes(self) -> dict[str, float]:
+        if self.linked:
+            return dict(self.linked)
         whole = {} if self.spliced else {"executable_size": self.path.stat().st_size}
         return {"size": self.code.size, "text": self.code.text, **whole}
 
@@ -61,4 +67,24 @@ class Binary:
 
     def delete(self) -> None:
         for path in {self.path, *self.moved}:
-            path.unlink(missing_ok=True)
+            delete_binary(path)
+
+
+def delete_binary(path: Path) -> None:
+    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+
+def copy_binary(path: Path, copy: Path) -> None:
+    shutil.copytree(path, copy) if path.is_dir() else shutil.copy(path, copy)
+
+
+def linked_sizes(files: Sequence[Path], top: Path) -> dict[str, float]:
+    """Of all that they load from the file. Paths count as they would without the copy at `top`."""
+    sizes = {"size": 0.0, "text": 0.0, "executable_size": 0.0}
+    for elf in (Elf(file.read_bytes()) for file in files):
+        loaded = [section for section in elf.allocated.values() if section.in_file]
+        longer = len(bytes(top)) * sum(elf.contents(each).count(bytes(top)) for each in loaded)
+        sizes["size"] += sum(section.size for section in loaded) - longer
+        sizes["text"] += sum(section.size for section in loaded if section.flags & EXECUTABLE)
+        sizes["executable_size"] += len(elf.data)
+    return sizes

@@ -17,8 +17,13 @@ from .splicer import Splicer
 FEW_LAYOUTS, _MANY_LAYOUTS = 4, 16
 _QUICK_LINK_SECONDS = 0.1
 _MOST_SPLICED = 2**20  # bytes: templates stay in memory
-_PADDING = Path(__file__).with_name("padding.c")
-_STRIP = "-s", "-Wl,-s", "-Wl,--strip-all", "-Wl,-x"
+PADDING = Path(__file__).with_name("padding.c")
+STRIP = "-s", "-Wl,-s", "-Wl,--strip-all", "-Wl,-x"
+
+
+def pads_before(place: int, layout: int) -> int:
+    """An odd multiple of the layout comes before each object, so each takes every place in turn."""
+    return 2 * layout % FEW_LAYOUTS if place else layout
 
 
 class Linker:
@@ -47,9 +52,7 @@ class Linker:
         """In layout 0, as the user's own link gives it."""
         objects, inputs = [self._written(data, ".o") for data in code.objects], list[Path]()
         for place, path in enumerate(objects):
-            # An odd multiple of the layout comes before each, so each takes every place in turn.
-            pads = 2 * layout % FEW_LAYOUTS if place else layout
-            inputs += *(self._helper(_PADDING) for _ in range(pads)), path
+            inputs += *(self._helper(PADDING) for _ in range(pads_before(place, layout))), path
         try:
             return Binary(code, self._link(inputs))
         finally:
@@ -73,7 +76,7 @@ class Linker:
         paths, executable = [self._written(data, ".o") for data in objects], self.new_path()
         try:
             command = self._commands.link([*paths, self._helper(helper), *self.harness], executable)
-            self._run([word for word in command if word not in _STRIP])
+            self._run([word for word in command if word not in STRIP])
         finally:
             for path in paths:
                 path.unlink()

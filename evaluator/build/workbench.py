@@ -6,11 +6,14 @@ import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from ..host.interrupts import uninterrupted, wait_for
+from ..capture.scratch_build import Workshop
+from ..host.interrupts import is_done, uninterrupted
+from ..host.progress import Progress
 from ..host.quiet import QuietLock
 from ..host.tools import Tools
 from ..llvm.toolchain import Toolchain
@@ -51,19 +54,21 @@ class Workbench:
         with ExitStack() as stack:
             self.scratch = Path(tempfile.mkdtemp(prefix="phasewright-")).absolute()
             stack.callback(shutil.rmtree, self.scratch, ignore_errors=True)
-            self.quiet = QuietLock()
+            self.quiet, self.progress = QuietLock(), Progress()
             # With any target, since its runner deletes the scratch folder after a kill.
-            here = LocalTarget(host, self.scratch, self.quiet)
+            here = LocalTarget(host, self.scratch, self.quiet, self.progress)
             stack.callback(here.runner.close)
             self.target = stack.enter_context(
                 kind_for(placement).open(here, placement, self.method, timed)
             )
+            self.target.progress = self.progress
             self.toolchain, nodes = cross or self.target.toolchain, None
             if placement.ray:
                 stack.enter_context(ray_started(placement.ray))
                 nodes = CompileNodes(host.version, measuring_nodes(placement))
                 stack.callback(nodes.close)
             self.tools = Tools(self.scratch)
+            self.workshop = Workshop(host, self.tools, self.scratch, self.quiet, self.progress)
             self.workers = Workers(host.library, self.tools, nodes.call if nodes else None)
             stack.callback(self.workers.close)
             threads = (jobs or available_cores()) + (nodes.slots if nodes else 0)
@@ -74,7 +79,12 @@ class Workbench:
 
     def map(self, work: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out | Failure]:
         """As `start`, but it waits for all."""
-        wait_for(started := self.start(work, items))
+        started = self.start(work, items)
+        for number, each in enumerate(started):
+            count_so_far = partial("{:,} of {:,}".format, number, len(started))
+            self.progress.tick(count_so_far)
+            while not is_done(each):
+                self.progress.tick(count_so_far)
         return [each.result() for each in started]
 
     def call(self, work: Callable[..., _Out], *arguments: Any) -> _Out:

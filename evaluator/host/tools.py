@@ -8,7 +8,7 @@ import resource
 import select
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from io import FileIO
@@ -116,6 +116,7 @@ class Tools:
         command: Command,
         streams: tuple[FileIO | int, FileIO | int, FileIO],
         folder: Path | None = None,
+        environment: Mapping[str, str] | None = None,
     ) -> subprocess.Popen[bytes]:
         """Start a process, which the caller must pass to `end`."""
         with self._lock:
@@ -129,14 +130,15 @@ class Tools:
                     stdout=streams[1],
                     stderr=streams[2],
                     cwd=folder or self._scratch,
-                    env=self._environment,
+                    env=environment or self._environment,
                     process_group=0,
                 )
             except OSError as error:
                 raise MachineError(f"cannot start {command[0]}: {error.strerror}") from None
             self._running.add(process)
         lower_limit(process.pid, resource.RLIMIT_CORE, 0)
-        lower_limit(process.pid, resource.RLIMIT_FSIZE, _LARGEST_FILE)
+        if not environment:  # a command of the user's may write what it likes
+            lower_limit(process.pid, resource.RLIMIT_FSIZE, _LARGEST_FILE)
         return process
 
     def end(self, process: subprocess.Popen[bytes]) -> resource.struct_rusage:
@@ -172,7 +174,7 @@ class Tools:
                 if caps.memory:
                     lower_limit(process.pid, resource.RLIMIT_AS, caps.memory * MEGABYTE)
                 # The wall clock only catches a tool that hangs without using the processor.
-                exited = _await_exit(process.pid, 60 + 10 * caps.seconds)
+                exited = await_exit(process.pid, 60 + 10 * caps.seconds)
             finally:
                 usage = self.end(process)
             complaint = contents(stderr, MEGABYTE).decode(errors="replace")
@@ -187,7 +189,7 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def _await_exit(pid: int, seconds: float) -> bool:
+def await_exit(pid: int, seconds: float) -> bool:
     """Wait without reaping, so that the process group's id stays ours to kill."""
     poller = select.poll()
     if (handle := _LIBC.syscall(_PIDFD_OPEN, pid, 0)) < 0:  # before Linux 5.3

@@ -42,7 +42,9 @@ class Clang:
             # Or __FILE__, and so the code, would depend on where the project lies.
             more.append(f"-fmacro-prefix-map={graph.folder}/=")
             system = system_flags(toolchain)
-        return [toolchain.clang, *system, *toolchain.flags, *flags, *more]
+        # A project's own build says what it is for, in its flags.
+        target = () if graph.command else toolchain.flags
+        return [toolchain.clang, *system, *target, *flags, *more]
 
     def expand(self, command: Command) -> list[list[str]]:
         """The commands that the driver would run for `command`."""
@@ -63,13 +65,17 @@ class Clang:
         command = [*self.start(flags), "-O2", "-c", source, "-o", "out.o"]
         return read_backend(self.expand(command)[0], self._toolchain.major, self._from_ir)
 
-    def replacements(self, flags: Iterable[Sequence[str]]) -> dict[str, tuple[str, ...]]:
-        """For each flag of a build with GCC that clang does not have, those that it gets."""
+    def lacking(self, flags: Iterable[Sequence[str]]) -> set[str]:
+        """Those of a build with GCC that clang does not have."""
         given = {flag for each in flags for flag in each if flag.startswith(("-f", "-m"))}
         given -= {"-mllvm"}
         if not (given and self._has_unknown(sorted(given))):
-            return {}
-        found = {flag: in_place_of(flag) for flag in sorted(given) if self._has_unknown([flag])}
+            return set()
+        return {flag for flag in given if self._has_unknown([flag])}
+
+    def replacements(self, flags: Iterable[Sequence[str]]) -> dict[str, tuple[str, ...]]:
+        """For each flag that it lacks, those that it gets."""
+        found = {flag: in_place_of(flag) for flag in sorted(self.lacking(flags))}
         if left_out := [flag for flag, others in found.items() if not others]:
             log.warning("Leaving out what clang does not have: %s", " ".join(left_out))
         return found

@@ -1,5 +1,6 @@
 """The plain clang, opt and llc commands that build a program. Replays are made of these."""
 
+import os
 import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
@@ -10,9 +11,9 @@ from typing import NamedTuple
 
 from ...graphs import Candidate, Level, PhaseOrder
 from ..host.tools import Command, Tools
-from ..project.arguments import absolute_flags, without_levels
+from ..project.arguments import absolute_flags, read_arguments, without_levels, words_of
 from ..project.graph import IR_SUFFIXES, BuildGraph, Compile, Module
-from ..project.regions import Assignment
+from ..project.regions import Assignment, Own, Standard
 from .catalogue import load_catalogue
 from .clang import Clang
 from .hardening import HOOKS_AFTER, HOOKS_BEFORE, OUTLINER, Mark, settling_sizes
@@ -25,6 +26,7 @@ _KEPT_ON_14 = "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"  # it r
 _EXPORTS_ALL = r"^-rdynamic$|^-Wl,(.*,)?(-E|--?export-dynamic)(,|$)"
 # Renamed rather than deleted, because an attribute group may not be empty.
 _STRIP_OPTNONE = r'/^attributes #/s/ (optnone|noinline)\b/ "was-\1"/g'
+_TARGETING = "-m32", "-mx32", "--target=", "-target", "--sysroot", "--gcc-", "--no-default-config"
 _IF_MARKED = '! "$1" -S "$2" | grep -E "$3" >/dev/null || { shift 3; exec "$@"; }'
 
 ReadMarks = Callable[[Module, Level], frozenset[Mark]]
@@ -58,16 +60,22 @@ class Commands:
         self.catalogue = load_catalogue(toolchain)
         self.clang = clang = Clang(toolchain, graph, tools)
         self._read_marks = read_marks
-        self.replaced_flags = replaced = clang.replacements(s.recorded for s in graph.compiles)
+        self.replaced_flags = replaced = clang.replacements(
+            step.recorded for step in graph.compiles if not step.left
+        )
 
         def in_clangs_words(step: Compile) -> Compile:
             known = (own for flag in step.recorded for own in replaced.get(flag, [flag]))
             return replace(step, recorded=tuple(known))
 
         self.graph = graph = graph.with_steps(in_clangs_words)
-        kinds = {m: (m.step.source.suffix, self._flags(m)) for m in graph.files if m.step.tunable}
+        kinds = {module: self._kind(module) for module in graph.files if module.step.tunable}
         sources = {kind: module.step.source for module, kind in kinds.items()}
-        read = {kind: clang.backend(source, kind[1]) for kind, source in sources.items()}
+        read = {
+            kind: clang.backend(Path(os.devnull) if graph.command else source, kind[1])
+            for kind, source in sources.items()
+        }
+        self._given = {module: module.step for module in graph.files}
         self.backends = {module: read[kind] for module, kind in kinds.items()}
         self.backends |= {m: self.backends[m.parts[0]] for m in graph.modules if m.parts}
         self.forbidden = {name for backend in read.values() for name in backend.forbidden}
@@ -118,6 +126,14 @@ class Commands:
         options = {name: value for name, value in candidate.options.items() if name != OUTLINER}
         return replace(candidate, options=options)
 
+    def include_flags(self, module: Module, candidate: Candidate) -> tuple[str, ...]:
+        """For assembly that includes a file, which happens only when code is generated."""
+        if self.graph.harness or not self.may_have(Mark.INCLUDES, module, candidate.frontend):
+            return ()
+        steps = (self._given[each] for each in module.parts or [module])
+        folders = (step.include_folders(self.graph.folder) for step in steps)
+        return tuple(flag for each in dict.fromkeys(folders) for flag in each)
+
     def optimise(
         self, module: Module, candidate: Candidate, bitcode: Path | str, output: Path | str
     ) -> Command:
@@ -132,14 +148,18 @@ class Commands:
     def link(self, objects: Sequence[Path], output: Path) -> Command:
         link = self.graph.link
         after = *self.toolchain.link_flags, *without_levels(link.libraries), *["-lm"] * link.maths
+        after += self._openmp
         driver = ["--driver-mode=g++"] * self.graph.has_cxx
         clang, *own = self.clang.start(without_levels(link.flags))
         return [clang, *driver, *own, *objects, *after, "-o", output]
 
     def helper(self, source: Path, output: Path) -> Command:
         """Compile a C file of ours, which is linked with the program."""
+        flags = list(self.graph.link.flags)
+        if self.graph.command:  # the target of the project's own compiler
+            flags = [flag for step in self.graph.compiles[:1] for flag in step.flags()]
         own = self.clang.start(
-            [flag for flag in self.graph.link.flags if flag in ("-m32", "-mx32")]
+            words_of(a for a in read_arguments(flags) if a.words[0].startswith(_TARGETING))
         )
         return [*own, "-O2", "-fPIC", "-c", source, "-o", output]
 
@@ -151,7 +171,10 @@ class Commands:
             for output, step in steps.items()
         }
 
-    def object(self, module: Module, build: Candidate | Level, folder: Path) -> Steps:
+    def object(self, module: Module, build: Candidate | Standard, folder: Path) -> Steps:
+        if isinstance(build, Own):  # the project's build has made it
+            assert module.step.origin
+            return Steps([], module.step.origin.object)
         tuned, output = (folder / f"{module.stem}.tuned.{suffix}" for suffix in ("bc", "o"))
         if isinstance(build, Candidate):
             commands, front = self.frontend(module, build.frontend, folder)
@@ -171,7 +194,8 @@ class Commands:
         return Steps([*commands, emit], output)
 
     def objects(self, assignment: Assignment, folder: Path) -> list[Steps]:
-        return [self.object(each, each.build_in(assignment), folder) for each in self.graph.modules]
+        builds = ((each, each.build_in(assignment)) for each in self.graph.modules)
+        return [self.object(*pair, folder) for pair in builds]
 
     def replay(self, assignment: Assignment, folder: Path = Path()) -> list[Command]:
         """Every command, from the sources to `executable(folder)`."""
@@ -185,8 +209,23 @@ class Commands:
     def executable(self, folder: Path) -> Path:
         return folder / f"{self.graph.name.lstrip('-')}.tuned"
 
+    @property
+    def _openmp(self) -> tuple[str, ...]:
+        """An LLVM outside the system's folders has its OpenMP library where no loader looks."""
+        folder = self.toolchain.bindir.parent / "lib"
+        is_needed = "-fopenmp" in self.graph.link.words and (folder / "libomp.so").exists()
+        return (f"-Wl,-rpath,{folder}",) * is_needed
+
     def _flags(self, module: Module) -> tuple[str, ...]:
         return module.step.flags(self.graph.compiler_defaults)
+
+    def _kind(self, module: Module) -> tuple[str, tuple[str, ...]]:
+        """Modules of one kind share a back end. A recipe has only some of a real build's flags."""
+        step = module.step
+        if not self.graph.command:
+            return step.source.suffix, self._flags(module)
+        flags = replace(step, recorded=step.machine_flags(), language="c").flags()
+        return "", (*self.graph.compiler_defaults, *flags)
 
     def _clang_steps(self, module: Module, flags: Sequence[str], output: Path) -> Steps:
         clang, source, commands = (
@@ -199,6 +238,9 @@ class Commands:
             commands.append([self.toolchain.opt, "-S", source, "-o", text])
             commands.append(["sed", "-i", "-E", _STRIP_OPTNONE, text])
             source = text
+        if origin := module.step.origin:
+            command = [*clang, *flags, "-c", origin.word, "-o", output]
+            return Steps([origin.site.running(command)], output)
         return Steps([*commands, [*clang, *flags, "-c", source, "-o", output]], output)
 
     def _joined(
@@ -247,6 +289,7 @@ class Commands:
             f"-O{candidate.codegen}",
             *self._machine(module),
             *self.backends[module].llc_flags,
+            *self.include_flags(module, candidate),
             *candidate.option_flags,
             "-filetype=obj",
             *(bitcode, "-o", output),

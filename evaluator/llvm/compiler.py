@@ -30,7 +30,8 @@ class Compiler:
 
     def emit(self, candidate: Candidate, bitcode: bytes, caps: Caps) -> bytes:
         candidate = self._commands.for_emitting(self._module, candidate)
-        if _fits(candidate, self._backend.llc_flags):
+        includes = self._commands.include_flags(self._module, candidate)
+        if _fits(candidate, self._backend.llc_flags + includes):
             with suppress(Unsupported):
                 return self._call("emit", candidate, caps, bitcode, candidate.codegen)
         command = self._commands.emit(self._module, candidate, "-", "-")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 WRITABLE, ALLOCATED, EXECUTABLE = 1, 2, 4
 UNDEFINED, LOCAL, FUNCTION, FILE = 0, 0, 2, 4
 ARM, X86_64 = 40, 62
+PROGRAM_BITS = 1
 _SYMBOL_TABLE, _WITH_ADDENDS, _NO_BITS, _WITHOUT_ADDENDS = 2, 4, 8, 9
 _ESCAPE = 0xFFFF  # the number is too large for the header, and is in the first section's
 

@@ -1,11 +1,16 @@
-"""What an object file puts into a program: its identity and its size."""
+"""What an object file puts into a program, and what a linked file holds: identity and size."""
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
+from pathlib import Path
+from struct import error as StructError
 
-from .elf import EXECUTABLE, LOCAL, UNDEFINED, Elf, Section, Symbol
+from .elf import EXECUTABLE, LOCAL, PROGRAM_BITS, UNDEFINED, Elf, Section, Symbol
 
+ELF_MAGIC = b"\x7fELF"
 UNWIND_TABLES = (".eh_frame", ".ARM.exidx", ".ARM.extab", ".sframe")
 
 
@@ -34,6 +39,43 @@ def summarise_object(data: bytes) -> ObjectSummary:
         defines=frozenset(s.name for s in exported if s.section != UNDEFINED),
         needs=frozenset(s.name for s in exported if s.section == UNDEFINED),
     )
+
+
+def is_linked(path: Path) -> bool:
+    """Whether it is an executable or a shared library."""
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):  # noqa: PTH113
+        return False
+    with path.open("rb") as file:
+        return _is_linked(file.read(18))
+
+
+def image_of(data: bytes) -> str | None:
+    """The identity of a linked file's code and data, which stripping and installing keep."""
+    if not _is_linked(data):
+        return None
+    with suppress(StructError, ValueError, IndexError):  # a project may hold any file
+        elf = Elf(data)
+        parts = (elf.contents(each) for each in elf.allocated.values() if each.kind == PROGRAM_BITS)
+        return sha256(b"".join(parts)).hexdigest()
+    return None
+
+
+def is_stripped(data: bytes) -> bool:
+    return all(section.name != ".symtab" for section in Elf(data).sections)
+
+
+def needed_by(path: Path) -> list[str]:
+    """The names of the shared libraries that it asks for."""
+    from elftools.elf.dynamic import DynamicSection
+    from elftools.elf.elffile import ELFFile
+
+    with path.open("rb") as file:
+        sections = (s for s in ELFFile(file).iter_sections() if isinstance(s, DynamicSection))
+        return [vars(tag)["needed"] for each in sections for tag in each.iter_tags("DT_NEEDED")]
+
+
+def _is_linked(start: bytes) -> bool:
+    return start.startswith(ELF_MAGIC) and max(start[16:18], default=0) in (2, 3)
 
 
 def _facts(elf: Elf) -> Iterator[object]:

@@ -1,4 +1,4 @@
-"""The standard levels of one program: real clang builds, checked and measured."""
+"""The standard builds of one program, checked and measured: clang's levels, and its own."""
 
 import logging
 import re
@@ -19,14 +19,15 @@ from ..llvm.wrappers import check_wrappers
 from ..metrics import COMPILE_TIME, COUNTERS, TIME, Metric
 from ..outcome import Failure, Outcome, Status
 from ..project.program import Program
-from ..project.regions import Assignment
+from ..project.regions import OWN, Assignment, Standard
 from ..settings.constraints import Constraint, constrained
 from ..settings.measurement import Limits
+from ..targets.local import WORK
 from ..targets.runner import Runner
 from .job import Job
 from .levels import Footing, best_level
 from .race import Entrant, race, timed_outcome, with_counters
-from .reference import REFERENCE_LEVELS, calibrate, establish, jobs_of
+from .reference import calibrate, establish, jobs_of, references_of
 from .rounding import Rounding
 from .sampler import Sampler
 
@@ -55,20 +56,29 @@ class Baselines:
         limits: Limits,
         earlier: Footing | None = None,
         constraints: Sequence[Constraint] = (),
+        levels: Sequence[Level] = tuple(Level),
     ) -> None:
+        self._standards: list[Standard] = [*[OWN] * bool(program.graph.recording), *levels]
+        self._reference = references_of(program)[0]
+        if program.graph.recording and levels:
+            bench.progress.stage("compiling with clang")
+            builder.leave_what_clang_cannot_do()
+            bench.progress.stage("compiling the standard levels")
+            builder.compile_each(levels)
+        if program.graph.recording:
+            bench.progress.stage("measuring the standard builds")
         self._bench, self._builder, self._program = bench, builder, program
         self._objectives = objectives
         wanted = dict.fromkeys([*objectives, *(each.metric for each in constraints)])
         self.raced = [metric for metric in wanted if metric.raced]
         self.splices = _may_splice(bench, program, wanted)
         self.rounding = Rounding(bench, builder)
-        self.outcomes: dict[Level, Outcome] = {}
+        self.outcomes: dict[Standard, Outcome] = {}
         self.binaries = self._build()
         if earlier:
             self._check_same_code(earlier)
-        jobs = jobs_of(
-            program, self.binaries[REFERENCE_LEVELS[0]], builder.folder, bench.target.local
-        )
+        work = bench.scratch / WORK if bench.target.local else None
+        jobs = jobs_of(program, self.binaries[self._reference], builder.folder, work)
         source = bench.target.run(partial(self._establish, jobs, limits), timed=bool(self.raced))
         reference = _digest(job for s in (self.sampler, *self.held_out.values()) for job in s.jobs)
         self._measure(source, only_check=bool(earlier))
@@ -88,7 +98,7 @@ class Baselines:
         return linker.spread(binary, self.splices) if self.raced else binary
 
     @property
-    def best(self) -> Level:
+    def best(self) -> Standard:
         return best_level(self.outcomes, self._objectives[0])
 
     @property
@@ -108,11 +118,11 @@ class Baselines:
         return self._race(sampler, anchor, close, others, rounds, seconds)
 
     @property
-    def _usable(self) -> list[Level]:
+    def _usable(self) -> list[Standard]:
         return [level for level, outcome in self.outcomes.items() if outcome.ok]
 
     @property
-    def _wrong(self) -> list[Level]:
+    def _wrong(self) -> list[Standard]:
         return [level for level, o in self.outcomes.items() if o.status is Status.WRONG_OUTPUT]
 
     @property
@@ -126,7 +136,8 @@ class Baselines:
             if before.ok and not (now and now.code.identity == before.code):
                 raise InputError(
                     f"{self._program.name} compiles to other code with {level.flag} than when the "
-                    "study began: a header or its folder changed, or for -march=native the CPU"
+                    "study began: a source, a header or its folder changed, or for -march=native "
+                    "the CPU"
                 )
 
     def _adopt(self, earlier: Footing, same_output: bool) -> None:
@@ -142,19 +153,23 @@ class Baselines:
 
     def _skip_unchecked(self) -> None:
         """-O0 is quick to compile, and could win on that."""
-        unoptimised = self.outcomes[Level.O0]
-        needs = self.binaries[REFERENCE_LEVELS[0]].code.needs
-        if unoptimised.ok and any(re.fullmatch(r"__\w+_chk", name) for name in needs):
+        unoptimised, optimised = self.outcomes.get(Level.O0), self.binaries.get(Level.O2)
+        needs = optimised.code.needs if optimised else ()
+        if (
+            unoptimised
+            and unoptimised.ok
+            and any(re.fullmatch(r"__\w+_chk", name) for name in needs)
+        ):
             why = "_FORTIFY_SOURCE checks nothing at this level"
             self.outcomes[Level.O0] = replace(unoptimised, status=Status.SKIPPED, message=why)
 
-    def _build(self) -> dict[Level, Binary]:
-        graph, first = self._builder.graph, REFERENCE_LEVELS[0]
+    def _build(self) -> dict[Standard, Binary]:
+        graph, first = self._builder.graph, self._reference
         for failure in self._bench.map(lambda step: step(), self._builder.linker.first_steps()):
             if isinstance(failure, Failure):
                 raise InputError(f"the harness of {graph.name} does not compile:\n{failure}")
-        binaries, built = {}, self._bench.map(self.linked, map(Assignment, Level))
-        for level, result in zip(Level, built, strict=True):
+        binaries, built = {}, self._bench.map(self.linked, map(Assignment, self._standards))
+        for level, result in zip(self._standards, built, strict=True):
             if isinstance(result, Binary):
                 binaries[level] = result
             elif level is first:
@@ -163,10 +178,11 @@ class Baselines:
                 raise InputError(f"{graph.name} does not {step}:\n{result}{advice}")
             else:
                 self.outcomes[level] = result.outcome()
-        check_wrappers(graph, binaries[first].code.defines)
+        if not graph.recording:
+            check_wrappers(graph, binaries[first].code.defines)
         return binaries
 
-    def _establish(self, jobs: Sequence[Job], limits: Limits, runner: Runner) -> Level:
+    def _establish(self, jobs: Sequence[Job], limits: Limits, runner: Runner) -> Standard:
         """Learn the right output, and return the level that gave it."""
         known = partial(establish, runner, self._bench.method, self._program, limits, self.binaries)
         source, self.sampler = known([job for job in jobs if not job.workload.held_out])
@@ -175,7 +191,7 @@ class Baselines:
         }
         return source
 
-    def _measure(self, source: Level, only_check: bool) -> None:
+    def _measure(self, source: Standard, only_check: bool) -> None:
         target, unbuilt, established = self._bench.target, dict(self.outcomes), self.sampler
 
         def from_the_start(sampler: Sampler) -> None:
@@ -194,6 +210,8 @@ class Baselines:
         established.on(target, from_the_start, timed=bool(self.raced))
         if [lv for lv in self._wrong if self.rounding.excuses(Assignment(lv), established)]:
             established.on(target, from_the_start, timed=bool(self.raced))
+        if self._usable == [OWN] and not self._wrong and (cause := self.outcomes.get(Level.O2)):
+            log.warning("No build by clang works. With -O2: %s: %s", cause.status, cause.message)
         if wrong := [level.flag for level in self._wrong]:
             log.warning(
                 "%s gives another output with %s than with %s, which candidates must match. "
@@ -205,7 +223,9 @@ class Baselines:
         """Skip the levels that break one, and return each metric's tightest limit."""
         loosest_first = sorted(constraints, key=lambda each: -each.limit(self.outcomes))
         limits = {each.metric: each.limit(self.outcomes) for each in loosest_first}
-        self.outcomes = {level: constrained(self.outcomes[level], limits) for level in Level}
+        self.outcomes = {
+            level: constrained(self.outcomes[level], limits) for level in self._standards
+        }
         if not self._usable:
             causes = (f"\n  {lv.flag}: {outcome.message}" for lv, outcome in self.outcomes.items())
             raise InputError(
@@ -214,7 +234,7 @@ class Baselines:
             )
         return limits
 
-    def _check(self, source: Level) -> Level:
+    def _check(self, source: Standard) -> Standard:
         """Run each level once, set the time cap for candidates, and return the fastest."""
         sampler = self.sampler
         samples = sampler.run([binary.path for binary in self.binaries.values()])
@@ -286,7 +306,7 @@ class Baselines:
         self,
         sampler: Sampler,
         anchor: Binary,
-        levels: Sequence[Level],
+        levels: Sequence[Standard],
         others: Sequence[Binary],
         rounds: int,
         seconds: float | None,
@@ -315,6 +335,6 @@ def _digest(jobs: Iterable[Job]) -> str:
 
 def _may_splice(bench: Workbench, program: Program, metrics: Iterable[Metric]) -> bool:
     """A spliced executable has its own size, pages and start-up, and cannot unwind."""
-    method = bench.method
+    method, graph = bench.method, program.graph
     wanted_whole = method.full_links or method.counters or any(m.needs_link for m in metrics)
-    return bench.target.local and not (wanted_whole or program.graph.has_cxx)
+    return bench.target.local and not (wanted_whole or graph.has_cxx or graph.recording)

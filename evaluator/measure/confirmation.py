@@ -1,6 +1,5 @@
 """Decide, on fresh runs, whether one binary is faster than another."""
 
-import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -11,6 +10,7 @@ from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from ..build.code import copy_binary, delete_binary
 from .race import Layouts
 from .sampler import Sampler
 
@@ -90,12 +90,12 @@ def confirm(
             copies = [Path(folder, f"{turn}{side}") for side in "ab"]
             coin.shuffle(copies)
             for copy, original in sorted(zip(copies, originals, strict=True)):
-                shutil.copy(original, copy)
+                copy_binary(original, copy)
             timed += [
                 time_pair(copies[0], copies[1], turn, coin.random() < 0.5) for _ in range(per_block)
             ]
             for copy in copies:
-                copy.unlink()
+                delete_binary(copy)
     before, after = zip(*timed, strict=True)
     return Confirmation.timed((before, after), clocked=clocked)
 

@@ -10,10 +10,13 @@ from statistics import median
 from threading import Lock
 from typing import Self
 
+from ...graphs import Level
 from ..build.builder import Builder
 from ..build.code import Binary, Code
 from ..build.linker import FEW_LAYOUTS
+from ..build.own_compiler import with_compiler_defaults
 from ..build.workbench import Workbench
+from ..capture.recorder import record
 from ..errors import InputError
 from ..host.interrupts import uninterrupted, wait_for
 from ..metrics import COMPILE_TIME, TIME, Metric
@@ -24,9 +27,11 @@ from ..settings.constraints import Constraint, constrained
 from ..settings.measurement import Limits
 from ..targets.runner import Runner
 from .baselines import Baselines
+from .environment import environment_of
 from .gauge import Gauge
 from .levels import Footing
 from .profiler import Profiler
+from .reference import FIRST_TIMEOUT
 
 Outcomes = Iterator[Outcome | None]
 """Outcomes in order. A None says that the work goes on, and that nothing is being timed here."""
@@ -56,12 +61,18 @@ class Evaluator:
         limits: Limits | None = None,
         earlier: Footing | None = None,
         constraints: Sequence[Constraint] = (),
+        levels: Sequence[Level] = tuple(Level),
     ) -> None:
         program.check_files()
+        limits = limits or Limits()
+        if program.graph.command:
+            program = _recorded(
+                bench, program, limits, [*objectives, *(c.metric for c in constraints)]
+            )
         self.bench, self.program, self.objectives = bench, program, tuple(objectives)
-        self.builder = Builder(bench, program.graph, limits := limits or Limits())
+        self.builder = Builder(bench, program.graph, limits)
         self.baselines = Baselines(
-            bench, self.builder, program, objectives, limits, earlier, constraints
+            bench, self.builder, program, objectives, limits, earlier, constraints, levels
         )
         self.profiler = Profiler(bench, self.builder, self.baselines.sampler)
         self._gauge = Gauge(self.baselines, objectives)
@@ -137,7 +148,10 @@ class Evaluator:
 
     def rebuild(self, assignment: Assignment) -> Binary:
         """Build with the commands that users are shown, and check the output. Raises `Failure`."""
-        binary = self.bench.call(self.builder.replay, assignment)
+        return self.checked(self.bench.call(self.builder.replay, assignment), assignment)
+
+    def checked(self, binary: Binary, assignment: Assignment) -> Binary:
+        """Raises `Failure` unless its output is right."""
         check = partial(self._gauge.check, binaries=[binary])
         [outcome] = self.baselines.sampler.on(self.bench.target, check, timed=False)
         if not (outcome.ok or self._only_rounds(assignment, outcome)):
@@ -146,6 +160,8 @@ class Evaluator:
 
     def check_unchanged(self) -> None:
         """Raise unless the sources still give the baseline, or a gain could be the user's edit."""
+        if self.program.graph.recording:  # nobody edits the copy
+            return
         [code] = self.bench.map(self.builder.compile_afresh, [self.baselines.best])
         if isinstance(code, Failure) or code.identity != self.baselines.binary.code.identity:
             raise InputError(
@@ -246,6 +262,20 @@ class Evaluator:
         if not (error and self.bench.target.local):  # or Ctrl-C would wait for the compiles
             self.abandon()
         shutil.rmtree(self.builder.folder, ignore_errors=True)
+        if recording := self.program.graph.recording:
+            shutil.rmtree(recording.top.parent, ignore_errors=True)
+
+
+def _recorded(
+    bench: Workbench, program: Program, limits: Limits, wanted: Sequence[Metric]
+) -> Program:
+    if COMPILE_TIME in wanted:
+        raise InputError(
+            f"{COMPILE_TIME} is not measured for a project's own build: list its sources"
+        )
+    seconds = (limits.run_timeout or FIRST_TIMEOUT) if bench.target.local else None
+    program = record(bench.workshop, bench.toolchain, program, environment_of, seconds)
+    return with_compiler_defaults(program, bench)
 
 
 def _apart_from_compiling(outcome: Outcome, limits: Mapping[Metric, float]) -> Outcome:

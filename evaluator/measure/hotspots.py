@@ -3,19 +3,22 @@
 import logging
 import time
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from struct import iter_unpack
 from typing import NamedTuple
 
+from ...graphs import Level
 from ..llvm.elf import ARM, FILE, FUNCTION, LOCAL, Elf
 from ..llvm.objects import summarise_object
 from ..metrics import TIME
 from ..outcome import Failure, Status
 from ..project.graph import Module
+from ..project.regions import OWN, Assignment
 from .evaluator import Evaluator
+from .levels import ranked_levels
 from .sampler import Sampler
 
 log = logging.getLogger(__name__)
@@ -35,27 +38,38 @@ class _Function(NamedTuple):
 
 def file_shares(evaluator: Evaluator) -> dict[str, float]:
     """Of each tunable file in the best level's build, the largest first. They add up to 1."""
-    graph = evaluator.builder.graph
-    objects = dict(zip(graph.modules, evaluator.baselines.binary.code.objects, strict=True))
-    weights: Mapping[Module, float] = {
-        module: summarise_object(data).size for module, data in objects.items()
-    }
+    builder, ranked = (
+        evaluator.builder,
+        ranked_levels(evaluator.baselines.outcomes, evaluator.objectives[0]),
+    )
+    # The project's own objects may be bitcode, which has no functions to find.
+    level = next((each for each in ranked if each is not OWN), Level.O2)
+    graph, code = builder.graph, evaluator.bench.call(builder.compile, Assignment(level))
+    objects = dict(zip(graph.modules, code.objects, strict=True))
+    weights: Mapping[Module, float] = {m: summarise_object(objects[m]).size for m in graph.tunable}
     if evaluator.objectives[0].raced:
         try:
             weights = _sampled(evaluator, objects)
         except Failure as failure:
             name = evaluator.program.name
             log.warning("Taking the largest files of %s, which gave no profile: %s", name, failure)
-    kept = {module: weights[module] for module in graph.tunable if weights.get(module)}
+    kept = defaultdict[str, float](float)
+    for module in (module for module in graph.tunable if weights.get(module)):
+        kept[str(module.region.file)] += weights[module]  # a file may be compiled twice
     total = sum(kept.values())
-    largest_first = sorted(kept, key=lambda module: -kept[module])
-    return {str(module.region.file): kept[module] / total for module in largest_first}
+    return {file: kept[file] / total for file in sorted(kept, key=lambda file: -kept[file])}
 
 
 def _sampled(evaluator: Evaluator, objects: Mapping[Module, bytes]) -> dict[Module, float]:
     builder, bench = evaluator.builder, evaluator.bench
     path = bench.call(builder.linker.link_with, list(objects.values()), _SAMPLER)
-    owner = _Owners(path.read_bytes(), objects)
+    recording, native = builder.graph.recording, {m: objects[m] for m in builder.graph.tunable}
+    files = [path / each.places[0] for each in recording.products] if recording else [path]
+    owners = [_Owners(file.read_bytes(), native) for file in files]
+
+    def owner(note: int) -> Module | None:
+        product, offset = divmod(note, 2**48)
+        return owners[product].of(offset) if product < len(owners) else None
 
     def profile(sampler: Sampler) -> list[Counter[Module | None]]:
         counts = [Counter[Module | None]() for _ in sampler.jobs]
@@ -64,7 +78,7 @@ def _sampled(evaluator: Evaluator, objects: Mapping[Module, bytes]) -> dict[Modu
             if (sample := sampler.noted(path)).fault:
                 raise sample.fault
             for each, notes in zip(counts, sample.notes, strict=True):
-                each.update(owner.of(at) for (at,) in iter_unpack("<Q", notes))
+                each.update(owner(at) for (at,) in iter_unpack("<Q", notes))
         return counts
 
     timing = replace(evaluator.baselines.sampler, metric=TIME)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import MEGABYTE
+from ..files import MEGABYTE, is_storage
 from ..project.program import Program, Workload
 
 log = logging.getLogger(__name__)
@@ -42,20 +42,22 @@ def stage_inputs(program: Program, clean: Path, guess: bool) -> Staging:
     to_be = [path for each in workloads for word in each.args if (path := _to_be_written(word))]
     to_be += (path for pair in zip(workloads, folders, strict=True) for path in _above(*pair))
     found = [inner for path in named for inner in _tree(path, everything=True)]
+    if recording := program.graph.recording:
+        found += recording.opened
     if guess and not listed:
         found += _small_folder(program)
     wanted = [path for path in found if path not in outputs]
     wanted += (inner for path in listed for inner in _tree(path, everything=True))
-    folders += (
-        path.parent for path in (*outputs, *to_be, *wanted, _plain(program.graph.executable))
-    )
+    places = list(map(_plain, program.places))
+    folders += (path.parent for path in (*outputs, *to_be, *wanted, *places))
+    folders += [program.folder] * bool(recording)
     staging = Staging(clean, Path(os.path.commonpath(folders)))
     for folder in {*folders, *(path for path in wanted if path.is_dir())}:
         (clean / staging.inside(folder)).mkdir(parents=True, exist_ok=True)
-    for path in {path for path in wanted if path.is_file()} - {_plain(program.graph.executable)}:
+    for path in {path for path in wanted if path.is_file()} - {*places}:
         _copy(path, clean / staging.inside(path), needed=path in listed)
     commands = any(each.command or each.check for each in workloads)
-    if commands and (clean / staging.inside(program.graph.executable)).is_dir():
+    if commands and not recording and (clean / staging.inside(program.graph.executable)).is_dir():
         raise InputError(
             f"{program.graph.executable} is a folder: set executable to where the program goes"
         )
@@ -122,11 +124,12 @@ def _small_folder(program: Program) -> list[Path]:
         found.append(path)
         size += path.stat().st_size
         if len(found) > _MOST_FILES or size > _MOST_MEGABYTES * MEGABYTE:
-            log.info(
-                "%s is too large to copy for the runs, which get only the files that the "
-                "arguments name. List any others with --input.",
-                program.folder,
-            )
+            if not program.graph.recording:  # whose runs were watched
+                log.info(
+                    "%s is too large to copy for the runs, which get only the files that the "
+                    "arguments name. List any others with --input.",
+                    program.folder,
+                )
             return []
     return found
 
@@ -138,18 +141,8 @@ def _tree(path: Path, everything: bool, above: frozenset[Path] = frozenset()) ->
     elif path.is_dir() and (real := path.resolve()) not in above:
         yield path
         for inner in sorted(path.iterdir()) if os.access(path, os.R_OK | os.X_OK) else ():
-            if everything or not (_NOT_INPUTS.fullmatch(inner.name) or _is_storage(inner)):
+            if everything or not (_NOT_INPUTS.fullmatch(inner.name) or is_storage(inner)):
                 yield from _tree(inner, everything, above | {real})
-
-
-def _is_storage(path: Path) -> bool:
-    """One of Optuna's databases, so perhaps the study's own, which grows while it runs."""
-    if os.path.lexists(re.sub("(-wal|-shm)?$", "-wal", os.path.realpath(path), count=1)):
-        return True  # it is open, and closing it after a look would drop this process's locks
-    if not (path.is_file() and os.access(path, os.R_OK)):
-        return False
-    with path.open("rb") as file:
-        return file.read(6) == b"SQLite" and b"study_directions" in file.read(MEGABYTE)
 
 
 def _copy(path: Path, copy: Path, needed: bool) -> None:

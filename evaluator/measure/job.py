@@ -56,11 +56,12 @@ class Job:
             check=workload.check,
         )
         if staging:
+            place = program.folder if program.graph.recording else program.graph.executable
             run = replace(
                 run,
                 clean=staging.clean,
                 folder=staging.inside(folder),
-                place=staging.inside(program.graph.executable) if run.shell or run.check else None,
+                place=staging.inside(place) if run.shell or run.check else None,
                 files=tuple(map(staging.inside, workload.outputs)),
             )
         return cls(program, workload, judge, reference, run, staging)
@@ -80,7 +81,7 @@ class Job:
     def unlisted(self, written: Written) -> list[Path]:
         """The files of a run that are neither compared nor ignored."""
         paths = {self.staging.root / name for name in written.files} if self.staging else set()
-        others = paths - {*self.workload.outputs, self.program.graph.executable}
+        others = paths - {*self.workload.outputs, *self.program.places}
         return sorted(path for path in others if not self.ignores(path))
 
     @property

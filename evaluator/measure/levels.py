@@ -1,4 +1,4 @@
-"""The standard levels, as a study ranks and remembers them."""
+"""The standard builds, as a study ranks and remembers them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,21 +6,22 @@ from dataclasses import dataclass
 from ...graphs import Level
 from ..metrics import Metric
 from ..outcome import Outcome
+from ..project.regions import OWN, Standard
 
 # Of levels that tie, the first is named: the one that a user would most likely pick.
-_FOR_SPEED = Level.O3, Level.O2, Level.O1, Level.Os, Level.Oz, Level.O0
-_FOR_SIZE = Level.Oz, Level.Os, Level.O2, Level.O1, Level.O3, Level.O0
+_FOR_SPEED = OWN, Level.O3, Level.O2, Level.O1, Level.Os, Level.Oz, Level.O0
+_FOR_SIZE = OWN, Level.Oz, Level.Os, Level.O2, Level.O1, Level.O3, Level.O0
 
 
 @dataclass(frozen=True, slots=True)
 class Footing:
     """What a program's trials are measured against. `reference` is a hash of its right output."""
 
-    levels: Mapping[Level, Outcome]
+    levels: Mapping[Standard, Outcome]
     reference: str
 
 
-def ranked_levels(outcomes: Mapping[Level, Outcome], metric: Metric) -> list[Level]:
+def ranked_levels(outcomes: Mapping[Standard, Outcome], metric: Metric) -> list[Standard]:
     """Those that have this metric, the best first."""
     preferred = _FOR_SIZE if metric.exact else _FOR_SPEED
     usable = (lv for lv in preferred if lv in outcomes and metric in outcomes[lv].metrics)
@@ -29,5 +30,5 @@ def ranked_levels(outcomes: Mapping[Level, Outcome], metric: Metric) -> list[Lev
     )
 
 
-def best_level(outcomes: Mapping[Level, Outcome], objective: Metric) -> Level:
+def best_level(outcomes: Mapping[Standard, Outcome], objective: Metric) -> Standard:
     return ranked_levels(outcomes, objective)[0]

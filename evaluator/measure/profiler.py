@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...graphs import Candidate
 from ..build.builder import Builder
+from ..build.code import delete_binary
 from ..build.workbench import Workbench
 from ..features.dynamic import dynamic_features
 from ..features.instruments import Instrumented, instrument
@@ -64,7 +65,7 @@ class Profiler:
         try:
             trace = self._sampler.on(self._bench.target, partial(self._trace, path), timed=False)
         finally:
-            path.unlink()
+            delete_binary(path)
         return dynamic_features(trace, made.segments)
 
     def _trace(self, executable: Path, plain: Sampler) -> str:

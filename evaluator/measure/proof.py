@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from ...graphs import Level
-from ..build.code import Binary
+from ..build.code import Binary, delete_binary
 from ..metrics import Metric
 from ..outcome import Failure, Outcome, Status
-from ..project.regions import Assignment
+from ..project.regions import Assignment, Standard
 from ..settings.constraints import constrained
 from .confirmation import Confirmation, affordable_pairs, confirm
 from .evaluator import Evaluator
@@ -36,10 +35,18 @@ class Proof:
 
 
 def prove(
-    evaluator: Evaluator, build: Assignment, levels: Mapping[Metric, Level], pairs: int
+    evaluator: Evaluator,
+    build: Assignment,
+    levels: Mapping[Metric, Standard],
+    pairs: int | None = None,
+    made: Binary | None = None,
 ) -> Proof:
-    """Against a level for each objective. Raises `Failure`."""
-    baselines, binary = evaluator.baselines, evaluator.rebuild(build)
+    """Against a level for each objective. Raises `Failure`.
+
+    A binary that was `made` elsewhere is judged as it is, and not linked again in other layouts.
+    """
+    baselines, layouts = evaluator.baselines, 1 if made else None
+    binary = evaluator.checked(made, build) if made else evaluator.rebuild(build)
     first, sampler, outcome = next(iter(levels.values())), baselines.sampler, binary.outcome()
     if sampler.method.counters:
         counted = partial(Sampler.count, executable=binary.path, counters=sampler.method.counters)
@@ -51,22 +58,30 @@ def prove(
         if metric.exact:
             found = Confirmation.exact(before, outcome.metrics[metric])
         elif metric.raced:
-            found = race_afresh(evaluator, binary, level, replace(sampler, metric=metric), pairs)
+            own = replace(sampler, metric=metric)
+            found = race_afresh(evaluator, binary, level, own, pairs, layouts)
         else:
             found = _compile_times(evaluator, build, level)
         confirmations[metric] = found
         if metric not in outcome.metrics:
             outcome = outcome.with_metrics({metric: before / found.speedup})
     check_limits(evaluator, outcome)
-    held_out = {n: _held_out(evaluator, n, build, binary, first) for n in baselines.held_out}
+    held_out = {
+        n: _held_out(evaluator, n, build, binary, first, layouts) for n in baselines.held_out
+    }
     return Proof(outcome, {objective: confirmations[objective] for objective in levels}, held_out)
 
 
 def race_afresh(
-    evaluator: Evaluator, winner: Binary, level: Level, sampler: Sampler, pairs: int | None = None
+    evaluator: Evaluator,
+    winner: Binary,
+    level: Standard,
+    sampler: Sampler,
+    pairs: int | None = None,
+    layouts: int | None = None,
 ) -> Confirmation:
     """Time it against a level, on runs that chose neither. Raises `Failure`."""
-    count = evaluator.builder.linker.affordable_layouts
+    count = layouts or evaluator.builder.linker.affordable_layouts
     before = layouts_of(evaluator, evaluator.baselines.binaries[level], count)
     after = layouts_of(evaluator, winner, count)
     given = before, after, pairs or affordable_pairs(sampler), evaluator.builder.folder
@@ -78,7 +93,7 @@ def race_afresh(
         return sampler.on(evaluator.bench.target, confirmed, timed=True)
     finally:
         for path in (*before[1:], *after[1:]):
-            path.unlink()
+            delete_binary(path)
 
 
 def layouts_of(evaluator: Evaluator, binary: Binary, count: int | None = None) -> list[Path]:
@@ -109,7 +124,12 @@ def check_held_out(evaluator: Evaluator, name: str, build: Assignment, binary: B
 
 
 def _held_out(
-    evaluator: Evaluator, name: str, build: Assignment, binary: Binary, level: Level
+    evaluator: Evaluator,
+    name: str,
+    build: Assignment,
+    binary: Binary,
+    level: Standard,
+    layouts: int | None,
 ) -> Confirmation | None:
     check_held_out(evaluator, name, build, binary)
     sampler = evaluator.baselines.held_out[name]
@@ -118,10 +138,10 @@ def _held_out(
     except Failure:  # the level is wrong here, and the winner is not
         return None
     slow = sampler.wall > _LONGEST_TIMED_HOLD_OUT
-    return None if slow else race_afresh(evaluator, binary, level, sampler)
+    return None if slow else race_afresh(evaluator, binary, level, sampler, layouts=layouts)
 
 
-def _compile_times(evaluator: Evaluator, build: Assignment, level: Level) -> Confirmation:
+def _compile_times(evaluator: Evaluator, build: Assignment, level: Standard) -> Confirmation:
     coin, before, after = Random(), list[float](), list[float]()
     with evaluator.bench.quiet.timing():
         for _ in range(_COMPILE_PAIRS):

@@ -13,6 +13,7 @@ from ..errors import IdleKernel, InputError
 from ..files import shown_path
 from ..outcome import Status
 from ..project.program import Program
+from ..project.regions import OWN, Standard
 from ..settings.measurement import Limits, Method
 from ..targets.runner import Runner
 from .inputs import stage_inputs
@@ -27,7 +28,7 @@ log = logging.getLogger(__name__)
 REFERENCE_LEVELS = (Level.O2, Level.O3)
 
 # A harnessed kernel is known to end, and takes many minutes at the largest size.
-_FIRST_TIMEOUT, _FIRST_KERNEL_TIMEOUT = 60.0, 3600.0
+FIRST_TIMEOUT, _FIRST_KERNEL_TIMEOUT = 60.0, 3600.0
 _SAMPLE_SECONDS = 1e-3
 _LONGEST_REPEATED_RUN = 0.03
 _MOST_CALLS = 4096  # as in the harness
@@ -41,12 +42,19 @@ _WRONG_PROGRAM = "#!/bin/sh\necho not the program\nexit 99\n"
 _FATAL_PROGRAM = "#!/bin/sh\nkill -USR1 0\n"
 
 
-def jobs_of(program: Program, binary: Binary, folder: Path, local: bool) -> list[Job]:
-    """A kernel touches no file, and so needs no copy of any."""
+def references_of(program: Program) -> tuple[Standard, ...]:
+    """The builds whose output is right: the first of them that runs."""
+    return (OWN,) if program.graph.recording else REFERENCE_LEVELS
+
+
+def jobs_of(program: Program, binary: Binary, folder: Path, work: Path | None) -> list[Job]:
+    """A kernel touches no file, and so needs no copy of any. Runs here take place in `work`."""
     uses = not program.is_kernel and _may_use_files(program, binary)
     staging = (
-        None if program.is_kernel else stage_inputs(program, folder / "inputs", local and uses)
+        None if program.is_kernel else stage_inputs(program, folder / "inputs", bool(work) and uses)
     )
+    if work and staging and (recording := program.graph.recording):
+        recording.current.symlink_to(work / staging.inside(program.folder))
     return [
         Job.of(program, each, staging, folder / f"reference-{number}", uses and not each.check)
         for number, each in enumerate(program.workloads)
@@ -58,11 +66,11 @@ def establish(
     method: Method,
     program: Program,
     limits: Limits,
-    binaries: Mapping[Level, Binary],
+    binaries: Mapping[Standard, Binary],
     jobs: Sequence[Job],
-) -> tuple[Level, Sampler]:
+) -> tuple[Standard, Sampler]:
     """Record the reference output, and return the level that gave it and a sampler for it."""
-    timeout = limits.run_timeout or (_FIRST_KERNEL_TIMEOUT if program.is_kernel else _FIRST_TIMEOUT)
+    timeout = limits.run_timeout or (_FIRST_KERNEL_TIMEOUT if program.is_kernel else FIRST_TIMEOUT)
     sampler = Sampler(runner, program, limits, jobs, timeout, method=method)
     level, first = _record(sampler, binaries)
     binary, wall = binaries[level], first.wall
@@ -100,9 +108,9 @@ def calibrate(sampler: Sampler, fastest: Path) -> Sampler:
     return replace(sampler, wall=sample.wall)
 
 
-def _record(sampler: Sampler, binaries: Mapping[Level, Binary]) -> tuple[Level, Sample]:
+def _record(sampler: Sampler, binaries: Mapping[Standard, Binary]) -> tuple[Standard, Sample]:
     errors = []
-    for level in (level for level in REFERENCE_LEVELS if level in binaries):
+    for level in (level for level in references_of(sampler.program) if level in binaries):
         sample = sampler.record(binaries[level].path)
         if not sample.fault:
             return level, sample
@@ -141,10 +149,13 @@ def _check_started(sampler: Sampler) -> None:
     """A run must go wrong if the program does. A check of the user's may be lax on purpose."""
     [job], program = sampler.jobs, sampler.program
     decoy = job.reference.with_suffix(".decoy")
-    decoy.write_text(_FATAL_PROGRAM if job.workload.check else _WRONG_PROGRAM)
-    decoy.chmod(0o700)
+    recording = program.graph.recording
+    for file in [decoy / place for place in recording.places] if recording else [decoy]:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(_FATAL_PROGRAM if job.workload.check else _WRONG_PROGRAM)
+        file.chmod(0o700)
     if not sampler.run([decoy])[0].fault:
-        place = shown_path(program.graph.executable, job.workload.folder or program.folder)
+        place = shown_path(program.places[0], job.workload.folder or program.folder)
         raise InputError(
             f"the command '{job.workload.command}' does not run the candidate, or ignores what "
             "that does: it passes with a broken program in its place. Each candidate is put at "
@@ -170,7 +181,7 @@ def _steadying(program: Program, job: Job) -> str:
     return advice
 
 
-def _refusal(sampler: Sampler, level: Level, sample: Sample) -> InputError:
+def _refusal(sampler: Sampler, level: Standard, sample: Sample) -> InputError:
     program, ran, workload = sampler.program, sample.ran, sample.job.workload
     status = sample.fault and sample.fault.status
     verb, advice = "failed", ""
@@ -183,14 +194,13 @@ def _refusal(sampler: Sampler, level: Level, sample: Sample) -> InputError:
     elif ran.wrote_too_much:
         advice = "If that is right, raise --output-limit."
     elif workload.command and ran.code in (126, 127):
-        place = program.graph.executable
+        place = shown_path(program.places[0], program.folder)
         advice = f"The program is at {place}, and other files must be among the inputs."
     elif ran.code != workload.exit_status:
         advice = "Check --args and --stdin, and list the files that it reads with --input. "
         advice += f"If that status means success, add --exit-status {ran.code}."
-    return InputError(
-        f"{program.name} {verb} when built with {level.flag}: {sample.fault}\n{advice}".strip()
-    )
+    built = "as its own build makes it" if level is OWN else f"when built with {level.flag}"
+    return InputError(f"{program.name} {verb} {built}: {sample.fault}\n{advice}".strip())
 
 
 def _may_use_files(program: Program, binary: Binary) -> bool:

@@ -28,7 +28,8 @@ class Rounding:
     def excuses(self, build: Assignment, sampler: Sampler) -> bool:
         """For a build that gave wrong output. If so, the sampler takes that output from now on."""
         builder = self._builder
-        if self._bench.map(builder.has, [Mark.FUSING]) != [True]:
+        # The twins say nothing of what the project's own compiler makes, which is the reference.
+        if builder.graph.recording or self._bench.map(builder.has, [Mark.FUSING]) != [True]:
             return False
         makers: Sequence[Callable[[], Code]] = (
             lambda: builder.compile(build),

@@ -5,12 +5,12 @@ from dataclasses import replace
 from hashlib import sha256
 from statistics import fmean
 
-from ...graphs import Candidate, Level
+from ...graphs import Candidate
 from ..errors import InputError
 from ..llvm.commands import shell
 from ..metrics import Metric
 from ..outcome import Failure, Outcome, Status
-from ..project.regions import Assignment
+from ..project.regions import Assignment, Standard
 from .confirmation import Confirmation, affordable_pairs, mean_of
 from .evaluator import Evaluator, Outcomes
 from .levels import best_level
@@ -39,11 +39,15 @@ class Suite:
         return all(metric.exact for metric in (self.objectives[0], *limited))
 
     @property
-    def levels(self) -> dict[Level, Outcome]:
+    def levels(self) -> dict[Standard, Outcome]:
         each = self.evaluators.items()
-        return {lv: _combined({name: e.baselines.outcomes[lv] for name, e in each}) for lv in Level}
+        tables = [evaluator.baselines.outcomes for _, evaluator in each]
+        shared = (lv for lv in tables[0] if all(lv in table for table in tables))
+        return {
+            lv: _combined({name: e.baselines.outcomes[lv] for name, e in each}) for lv in shared
+        }
 
-    def best(self, objective: Metric | None = None) -> Level:
+    def best(self, objective: Metric | None = None) -> Standard:
         """The one level that is best for all together; by default, in the first objective."""
         return best_level(self.levels, objective or self.objectives[0])
 
@@ -97,31 +101,34 @@ class Suite:
         found = self.bench.map(identity, assignments)
         return [None if isinstance(code, Failure) else code for code in found]
 
-    def prove(self, assignment: Assignment) -> Proof:
-        """Rebuild, check and compare it, on runs that chose nothing. Raises `Failure`."""
+    def prove(self, assignment: Assignment, against: Standard | None = None) -> Proof:
+        """Rebuild, check and compare it, on runs that chose nothing. Raises `Failure`.
+
+        By default, it is compared with the best standard build.
+        """
         pairs = min(affordable_pairs(e.baselines.sampler) for e in self.evaluators.values())
-        levels = {each: self.best(each) for each in self.objectives}
+        levels = {each: against or self.best(each) for each in self.objectives}
         parts = {name: prove(e, assignment, levels, pairs) for name, e in self.evaluators.items()}
         if len(parts) == 1:
             return parts.popitem()[1]
         outcome, confirmations = _combined({n: part.outcome for n, part in parts.items()}), {}
-        for objective in self.objectives:
+        for objective, level in levels.items():
+            before = self.levels[level].metrics[objective]
             if objective.exact:
-                found = Confirmation.exact(self.baseline(objective), outcome.metrics[objective])
+                found = Confirmation.exact(before, outcome.metrics[objective])
             else:
                 each = [part.confirmations[objective] for part in parts.values()]
                 sides = ((c.baseline_samples, c.samples) for c in each)
                 found = Confirmation.timed(*sides, clocked=objective.clocked)
-                outcome = outcome.with_metrics(
-                    {objective: self.baseline(objective) / found.speedup}
-                )
+                outcome = outcome.with_metrics({objective: before / found.speedup})
             confirmations[objective] = found
         held_out = {f"{n}: {w}": c for n, part in parts.items() for w, c in part.held_out.items()}
         return Proof(outcome, confirmations, held_out, parts)
 
     def replay(self, assignment: Assignment) -> list[str]:
-        """Shell commands that rebuild it, when run in each program's folder."""
-        return [line for each in self.builders for line in shell(each.commands.replay(assignment))]
+        """Shell commands that rebuild it in each program's folder. A real build has none."""
+        imitated = (each for each in self.builders if not each.graph.recording)
+        return [line for each in imitated for line in shell(each.commands.replay(assignment))]
 
     def check_unchanged(self) -> None:
         for evaluator in self.evaluators.values():

@@ -61,6 +61,7 @@ _LTO = "link-time optimisation would run a pipeline of its own after the tuned o
 # The first that matches counts.
 RULES = (
     Rule("-Xclang -mllvm -Xpreprocessor -Xassembler -D -U", value=Value.TEXT),
+    Rule("-l -z -u -e -B --param -target -isysroot -iprefix -iwithprefix", value=Value.TEXT),
     Rule("-Xlinker -include -include-pch -imacros", value=Value.FILE),
     Rule("-Ttext* -Tdata* -Tbss*"),
     Rule("-I -L -T -isystem -iquote -idirafter --sysroot", value=Value.FOLDER),
@@ -80,7 +81,8 @@ RULES = (
     Rule("-Werror -Werror=*", Role.STRICT, dropped=True),
     Rule("-g -g[0-3] -ggdb* -gdwarf*", Role.DEBUG),
     Rule("-fprofile-use* -fprofile-sample-use* -fauto-profile*", Role.PROFILE, refusal=_PHASES),
-    Rule("-fprofile-*-use* -fbranch-probabilities", Role.PROFILE),
+    Rule("-fprofile-*-use* -fbranch-probabilities -fprofile-correction", Role.PROFILE),
+    Rule("-fprofile-partial-training -fprofile-dir=*", Role.PROFILE),
     Rule("-fsanitize* --coverage -ftest-coverage -fprofile-arcs", Role.INSTRUMENT, refusal=_PHASES),
     Rule("-fprofile-*generate* -fcs-profile-*", Role.INSTRUMENT, refusal=_PHASES),
     Rule("-fprofile-*", Role.INSTRUMENT),
@@ -90,6 +92,9 @@ RULES = (
     Rule("*", Role.INPUT),
 )
 _LINKED_FILES = ".a", ".o", ".so"
+# A precompiled header fits one compiler and one level, so clang reads the header itself. The driver
+# would look for the precompiled form of what -include names, and -I ignores a file.
+WITHOUT_PCH = {"-include": ("-Xclang", "-include", "-Xclang"), "-include-pch": ("-I",)}
 
 
 class Argument(NamedTuple):
@@ -124,7 +129,7 @@ def usable_flags(flags: Sequence[str]) -> tuple[str, ...]:
     for each in read_arguments(flags):
         if each.rule.refusal:
             raise InputError(f"the flag {each.words[0]} cannot be used: {each.rule.refusal}")
-    if level := _last_level(flags):
+    if level := level_in(read_arguments(flags)):
         fate = "Taking -Ofast as -ffast-math" if level == "-Ofast" else f"Ignoring {level}"
         log.warning("%s: every standard level is tried", fate)
     return tuple(flags)
@@ -136,7 +141,7 @@ def without_levels(flags: Sequence[str]) -> tuple[str, ...]:
     That goes first, since to GCC a flag such as -fno-finite-math-only beats a level anywhere.
     """
     kept = words_of(each for each in read_arguments(flags) if each.role is not Role.LEVEL)
-    return ("-ffast-math", *kept) if _last_level(flags) == "-Ofast" else kept
+    return ("-ffast-math", *kept) if level_in(read_arguments(flags)) == "-Ofast" else kept
 
 
 def absolute_flags(flags: Sequence[str], folder: Path) -> tuple[str, ...]:
@@ -153,17 +158,17 @@ def absolute_flags(flags: Sequence[str], folder: Path) -> tuple[str, ...]:
     return words_of(map(moved, read_arguments(flags)))
 
 
+def level_in(arguments: Iterable[Argument]) -> str:
+    """The one that counts, or nothing."""
+    return ["", *(each.words[0] for each in arguments if each.role is Role.LEVEL)][-1]
+
+
 def shell_cases() -> Iterator[str]:
     """The table as the branches of a shell's `case`, which set $role and $takes_next."""
     for rule in RULES:
         for takes_next, patterns in groupby(rule.patterns.split(), lambda p: "*" not in p):
             more = " takes_next=yes" if takes_next and rule.value else ""
             yield f"{' | '.join(patterns)}) role={rule.role}{more} ;;"
-
-
-def _last_level(flags: Sequence[str]) -> str | None:
-    levels = [each.words[0] for each in read_arguments(flags) if each.role is Role.LEVEL]
-    return levels[-1] if levels else None
 
 
 @lru_cache(maxsize=10_000)  # a large build repeats its flags for every file

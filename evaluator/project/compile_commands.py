@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,15 +18,17 @@ from .arguments import (
     absolute_flags,
     read_arguments,
     usable_flags,
-    without_levels,
     words_of,
 )
 from .graph import SOURCE_SUFFIXES, BuildGraph, Compile, Link, Scope
 from .moves import FolderMove, find_move
+from .sources import NamedSource, flags_in, sources_in
 
 log = logging.getLogger(__name__)
 
 _LAUNCHERS = "ccache", "sccache", "distcc", "icecc"
+LINK_TIME = "is built with -flto, which the levels that it would be compared with lack"
+_HEADER = "c-header"
 _DEEPEST_RESPONSE_FILE = 8
 _NO_BREAK = "\xa0\u2007\u202f"  # spaces that come with pasting
 
@@ -54,13 +57,17 @@ def read_compile_commands(path: Path, project: Path | None = None) -> dict[Path,
             own = _compile(entry)
         except (ValueError, InputError) as error:
             raise InputError(f"{path}: entry {number}: {error}") from None
-        if entry.source.suffix not in SOURCE_SUFFIXES:
+        if own.language == _HEADER:  # it is read in place of its precompiled form
+            continue
+        if entry.source.suffix not in SOURCE_SUFFIXES and own.language not in ("c", "c++"):
             log.warning("Leaving out %s, which is not C, C++ or assembly", entry.source)
         elif found.setdefault(entry.source, own) != own:
             twice[entry.source] = None
     if twice:
         more = f" and {len(twice) - 1} more" * (len(twice) > 1)
         log.info("Taking the first of several ways to compile %s%s", next(iter(twice)).name, more)
+    for source in twice:
+        found[source] = replace(found[source], twice=True)
     return found
 
 
@@ -108,31 +115,25 @@ def _compile(entry: _Record) -> Compile:
     if not words:
         raise ValueError("it names no compiler")
     compiler, given = words[0], list(read_arguments(_expanded(words[1:], entry)))
-    kept = (each for each in given if not (each.rule.dropped or _is_source(each)))
+    own = (each for each in sources_in(compiler, given) if Path(each.word).name == source.name)
+    named = next(own, NamedSource(source.name, None))
+    is_header = named.is_header or ("-Xclang", "-emit-pch") in (each.words for each in given)
     return Compile(
         source,
-        recorded=absolute_flags(without_levels(words_of(kept)), folder),
+        recorded=flags_in(list(read_arguments(absolute_flags(words_of(given), folder)))),
         compiler=str(folder / compiler) if "/" in compiler else compiler,
-        language=_language(compiler, given, source),
+        language=_HEADER if is_header else named.language,
+        unlike=next(_departures(given), ""),
     )
 
 
-def _is_source(argument: Argument) -> bool:
-    return argument.role is Role.INPUT and Path(argument.value).suffix in SOURCE_SUFFIXES
-
-
-def _language(compiler: str, arguments: Sequence[Argument], source: Path) -> str | None:
-    """The last -x before the source says. Without one, a driver for C++ takes C for C++."""
-    chosen = "none"
+def _departures(arguments: Sequence[Argument]) -> Iterator[str]:
+    """Signs that one executable of plain objects is not what the build makes."""
     for each in arguments:
-        if each.role is Role.LANGUAGE:
-            chosen = each.value
-        elif each.role is Role.INPUT and Path(each.value).name == source.name:
-            break
-    if chosen != "none":
-        return chosen
-    is_cxx = "++" in Path(compiler).name or "--driver-mode=g++" in words_of(arguments)
-    return "c++" if is_cxx and source.suffix == ".c" else None
+        if each.words[0].partition("=")[0] == "-flto":
+            yield LINK_TIME
+        if re.fullmatch(r"-D ?(PIC|\w+_EXPORTS)|-o ?.*\.so[.\d]*\.p/.*", " ".join(each.words)):
+            yield "is part of a shared library, which would be linked into the executable"
 
 
 def recorded_graph(name: str, compiles: Sequence[Compile], folder: Path) -> BuildGraph:

@@ -1,5 +1,6 @@
 """How a program is built: its compile steps and its link, each with its own arguments."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,13 +12,15 @@ from typing import Self
 from ...graphs import Candidate, Level
 from ..errors import InputError, suggestion
 from ..files import shown_path
-from .arguments import without_levels
-from .regions import PROGRAM, Assignment, Region
+from .arguments import read_arguments, without_levels, words_of
+from .recording import Origin, Recording
+from .regions import OWN, PROGRAM, Assignment, Region, Standard
 
 IR_SUFFIXES = (".ll", ".bc")
 CXX_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
 ASSEMBLY_SUFFIXES = (".s", ".S")
-SOURCE_SUFFIXES = (".c", *CXX_SUFFIXES, *ASSEMBLY_SUFFIXES, *IR_SUFFIXES)
+C_SUFFIXES = (".c", *CXX_SUFFIXES)
+SOURCE_SUFFIXES = (*C_SUFFIXES, *ASSEMBLY_SUFFIXES, *IR_SUFFIXES)
 
 
 FORTIFY = "_FORTIFY_SOURCE"
@@ -37,7 +40,9 @@ class Compile:
     """One source becomes one object. It gets its `recorded` flags, and then those `added`.
 
     A project's own build gave the first to its `compiler`, and the user gave us the others.
-    `language` is what `-x` would say, if the suffix does not.
+    `language` is what `-x` would say, if the suffix does not. A compile that was seen has an
+    `origin`, and may be `left` as the project builds it, for that reason. Of one that was
+    only listed, `unlike` says how the real build differs, and `twice` that it has other compiles.
     """
 
     source: Path
@@ -45,10 +50,31 @@ class Compile:
     added: tuple[str, ...] = ()
     compiler: str | None = None
     language: str | None = None
+    origin: Origin | None = None
+    left: str = ""
+    unlike: str = ""
+    twice: bool = False
 
     @property
     def tunable(self) -> bool:
-        return self.source.suffix not in ASSEMBLY_SUFFIXES
+        return not self.left and self.source.suffix not in ASSEMBLY_SUFFIXES
+
+    @property
+    def names_target(self) -> bool:
+        return any(flag.startswith(("--target=", "-target")) for flag in self.recorded)
+
+    def machine_flags(self) -> tuple[str, ...]:
+        """Those of its recorded flags that can reach opt and llc. They hold no macro's value."""
+        heads = "-f", "-m", "--target", "-target"
+        arguments = (a for a in read_arguments(self.recorded) if "-prefix-map=" not in a.words[0])
+        return words_of(each for each in arguments if each.words[0].startswith(heads))
+
+    def include_folders(self, folder: Path) -> tuple[str, ...]:
+        """Where its assembly finds a file, as flags. It runs in `folder`, unless it has its own."""
+        here = self.origin.site.folder if self.origin else folder
+        given = (a.value for a in read_arguments(self.flags()) if a.words[0].startswith("-I"))
+        paths = dict.fromkeys(os.path.normpath(here / each) for each in (".", *given))
+        return tuple(word for path in paths for word in ("-I", path))
 
     @property
     def is_cxx(self) -> bool:
@@ -92,8 +118,10 @@ class Module:
     step: Compile = field(compare=False)
     parts: tuple["Module", ...] = field(default=(), compare=False)
 
-    def build_in(self, assignment: Assignment) -> Candidate | Level:
-        return assignment.of(self.region) if self.step.tunable else Level.O2
+    def build_in(self, assignment: Assignment) -> Candidate | Standard:
+        if self.step.tunable:
+            return assignment.of(self.region)
+        return OWN if self.step.origin else Level.O2
 
 
 @dataclass(frozen=True)
@@ -102,6 +130,10 @@ class BuildGraph:
 
     `compiler_defaults` is the hardening that the user's own compiler turns on unasked.
     `keep_symbols` stay visible when the sources are joined.
+
+    A project's own build is a shell `command`. It has no steps until it has a `recording`, whose
+    links then take the place of `link`, and whose copy of the project is `folder`. Files that match
+    one of `excluded` are not tuned.
     """
 
     name: str
@@ -113,6 +145,9 @@ class BuildGraph:
     compiler_defaults: tuple[str, ...] = ()
     keep_symbols: tuple[str, ...] = ()
     strip_optnone: bool = False
+    command: str | None = None
+    recording: Recording | None = None
+    excluded: tuple[str, ...] = ()
 
     @classmethod
     def of_sources(
@@ -149,14 +184,21 @@ class BuildGraph:
 
     @property
     def from_ir(self) -> bool:
-        return any(source.suffix in IR_SUFFIXES for source in self.sources)
+        return not self.command and any(source.suffix in IR_SUFFIXES for source in self.sources)
+
+    def name_of(self, path: Path) -> str:
+        """From the project's folder, for a file that was copied with the project or was not."""
+        is_outside = self.recording and not path.is_relative_to(self.recording.top)
+        return shown_path(
+            path, self.recording.home if self.recording and is_outside else self.folder
+        )
 
     @cached_property
     def files(self) -> list[Module]:
         """One for each step."""
         stems, found = Counter([JOINED, *(source.stem for source in self.sources)]), []
         for number, step in enumerate(self.compiles):
-            stem, region = step.source.stem, Region(shown_path(step.source, self.folder))
+            stem, region = step.source.stem, Region(self.name_of(step.source))
             stem = f"{stem}-{number}" if stems[stem] > 1 else stem
             found.append(Module(number, stem.lstrip("-"), region, step))
         return found
@@ -179,6 +221,8 @@ class BuildGraph:
         return [module for module in self.tunable if region in (PROGRAM, module.region)]
 
     def check_regions(self, assignment: Assignment) -> None:
+        if self.command and not self.compiles:  # it is yet to be recorded
+            return
         known = [module.region.file for module in self.tunable if module.region.file]
         for file in (file for file in assignment.files if file not in known):
             hint = suggestion(file, known) if known else " Its sources are joined into one."

@@ -63,6 +63,21 @@ class Program:
     def is_kernel(self) -> bool:
         return bool(self.graph.harness)
 
+    @property
+    def is_project(self) -> bool:
+        """Whether it has a folder of its own, where loose sources have the working folder."""
+        return bool(self.described_by or self.graph.command)
+
+    @property
+    def places(self) -> list[Path]:
+        """Where its binaries go."""
+        graph = self.graph
+        return (
+            [self.folder / p for p in graph.recording.places]
+            if graph.recording
+            else [graph.executable]
+        )
+
     def with_graph(self, **changes: Any) -> Self:
         return replace(self, graph=replace(self.graph, **changes))
 

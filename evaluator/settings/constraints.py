@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from ...graphs import Level
 from ..errors import InputError
@@ -48,7 +48,7 @@ class Constraint:
             return cls(metric_named(f"1/{name}"), 1 / bound, named)
         return cls(metric, bound, named)
 
-    def limit(self, levels: Mapping[Level, Outcome]) -> float:
+    def limit(self, levels: Mapping[Any, Outcome]) -> float:
         if not self.level:
             return self.bound
         if self.metric not in (outcome := levels[self.level]).metrics:

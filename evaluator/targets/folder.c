@@ -133,9 +133,36 @@ void list_written(const char *clean, const char *work, const char *name, FILE *l
   if (folder) closedir(folder);
 }
 
-int place_program(const char *executable, const char *path, const char *emulator) {
+static int place_program(const char *executable, const char *path, const char *emulator) {
   if (!emulator) return !symlink(executable, path);
   int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700);
   const char *script = "#!/bin/sh\nexec '%s' -0 \"$0\" '%s' \"$@\"\n";
   return fd >= 0 && dprintf(fd, script, emulator, executable) > 0 && !close(fd);
+}
+
+/* These are copies, since a program may look for its libraries and its data beside itself. */
+static int place_files(const char *from, const char *to, const char *emulator) {
+  DIR *source = enter(AT_FDCWD, from), *target = (mkdir(to, 0700), enter(AT_FDCWD, to));
+  int good = source && target;
+  for (const char *name; good && (name = next_name(source));) {
+    char inner[PATH_MAX], place[PATH_MAX];
+    struct stat status;
+    snprintf(inner, sizeof inner, "%s/%s", from, name);
+    snprintf(place, sizeof place, "%s/%s", to, name);
+    if (stat(inner, &status)) good = 0;
+    else if (S_ISDIR(status.st_mode)) good = place_files(inner, place, emulator);
+    else if (emulator && !strstr(name, ".so")) good = place_program(inner, place, emulator);
+    else good = copy_file(dirfd(source), dirfd(target), name, &status);
+  }
+  int cause = errno;
+  if (source) closedir(source);
+  if (target) closedir(target);
+  errno = cause;
+  return good;
+}
+
+int place_binary(const char *binary, const char *path, const char *emulator) {
+  struct stat status;
+  if (stat(binary, &status)) return 0;
+  return (S_ISDIR(status.st_mode) ? place_files : place_program)(binary, path, emulator);
 }

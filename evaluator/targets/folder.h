@@ -16,7 +16,8 @@ int is_untouched(const char *clean, const char *work, const char *name);
 /* Write to `list` the name of each other file under `name` in `work`, with a NUL after it. */
 void list_written(const char *clean, const char *work, const char *name, FILE *list);
 
-/* Make the command `path` start `executable`, through the emulator if there is one. */
-int place_program(const char *executable, const char *path, const char *emulator);
+/* Make the command `path` start `binary`, through the emulator if there is one. If that is a folder,
+ * do so for each program in it, and copy its libraries. */
+int place_binary(const char *binary, const char *path, const char *emulator);
 
 #endif

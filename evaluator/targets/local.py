@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from ..host.progress import Progress
 from ..host.quiet import QuietLock
 from ..llvm.toolchain import Toolchain
 from ..settings.measurement import Method, Placement
@@ -16,18 +17,21 @@ from .runner import GOVERNORS, build_runner, set_governor
 from .target import Target, Work
 
 _Result = TypeVar("_Result")
+WORK = "work"  # the folder in the scratch folder that the runner restores for each run
 
 
 class LocalRunner:
     """Takes over `scratch`: the runner deletes it when closed, or when this process dies."""
 
-    def __init__(self, toolchain: Toolchain, scratch: Path) -> None:
+    def __init__(self, toolchain: Toolchain, scratch: Path, progress: Progress) -> None:
         self.name: str | None = None
+        self._progress = progress
         self.events = events_of(arm_core(Path("/proc/cpuinfo").read_text()))
         environment = os.environ | {"TMPDIR": str(scratch)}
         self.connection = Connection([build_runner(toolchain), scratch], environment)
 
     def run(self, batch: Sequence[Run]) -> list[Ran]:
+        self._progress.tick()
         return [ran for run in batch for ran in self.connection.run([run])]
 
     def close(self) -> None:
@@ -39,10 +43,12 @@ class LocalTarget(Target):
 
     local = True
 
-    def __init__(self, toolchain: Toolchain, scratch: Path, quiet: QuietLock) -> None:
+    def __init__(
+        self, toolchain: Toolchain, scratch: Path, quiet: QuietLock, progress: Progress
+    ) -> None:
         self.toolchain, self._quiet = toolchain, quiet
         with quiet.busy():
-            self.runner = LocalRunner(toolchain, scratch)
+            self.runner = LocalRunner(toolchain, scratch, progress)
 
     def submit(
         self, work: Work[_Result], timed: bool, binary: str | None = None

@@ -15,7 +15,8 @@
  *   detail  after a clean exit, the output if `send` is given and it is not the same, or else the
  *           first line that differs; after any other end, the end of standard error
  * With `clean`, the run starts in `cwd` inside a fresh copy of that folder, which has `exe` at
- * `place`. The shell command `shell` may then run in its stead.
+ * `place`. The shell command `shell` may then run in its stead. If `exe` is a folder, the files in
+ * it are copied into the folder `place`, and there must be a `shell`.
  * The output is standard output. With `bundle` it is that, each `file` of the copy, standard error
  * if `errors` is given, and the file $PHASEWRIGHT_NOTES if `notes` is: each after a line with its
  * size, which is -1 for a file that the run did not write. With `written`, a last part has the
@@ -384,7 +385,7 @@ static void prepare_folder(const struct request *request) {
   if (text(request, "notes")) unlink(notes);
   if (!clean) return;
   if (!restore_folder(clean, work)) return refuse("copying its inputs");
-  if (place && !(realpath(exe, whole) && place_program(whole, in_work(place), emulator_for(exe))))
+  if (place && !(realpath(exe, whole) && place_binary(whole, in_work(place), emulator_for(exe))))
     refuse(place);
 }
 

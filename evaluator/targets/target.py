@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import Any, TypeVar
 
 from ..host.interrupts import is_done, uninterrupted
+from ..host.progress import Progress
 from ..llvm.toolchain import Toolchain
 from .runner import Runner
 
@@ -46,6 +47,7 @@ class Target(ABC):
     toolchain: Toolchain
     device: Device | None = None
     local = False
+    progress = Progress()
     slots = 1
     states: Mapping[str, str] = MappingProxyType({})
 
@@ -65,7 +67,7 @@ class Target(ABC):
 
     def result(self, future: Future[_Result]) -> _Result:
         while not self.ready(future):
-            pass
+            self.progress.tick()
         with uninterrupted():  # a slot that got the same work may yet look at it
             return future.result()
 

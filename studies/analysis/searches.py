@@ -12,7 +12,8 @@ import pandas as pd
 from ...evaluator.measure.levels import ranked_levels
 from ...evaluator.metrics import METRICS, TIME, Metric, Quantity
 from ...evaluator.outcome import Outcome
-from ...graphs import Candidate, Level
+from ...evaluator.project.regions import Standard
+from ...graphs import Candidate
 from ..records.results import Result, Verdict
 from ..storage import Entry, Storage
 
@@ -31,7 +32,7 @@ class Best:
 
     value: float
     metrics: Mapping[str, float]
-    baseline: Level | None
+    baseline: Standard | None
     speedup: float | None
     interval: tuple[float, float] | None = None
     candidate: Candidate | None = None
@@ -72,7 +73,7 @@ class StoredSearch:
         return result if result and result.tally.trials == len(self.trials) else None
 
     @property
-    def levels(self) -> Mapping[Level, Outcome]:
+    def levels(self) -> Mapping[Standard, Outcome]:
         return self.entry.levels
 
     @cached_property
@@ -83,10 +84,10 @@ class StoredSearch:
         known = *METRICS, *printed_metrics(self.entry)
         return [metric for metric in known if metric in of_levels or metric in of_trials]
 
-    def best_level(self, metric: Metric) -> Level | None:
+    def best_level(self, metric: Metric) -> Standard | None:
         return next(iter(ranked_levels(self.levels, metric)), None)
 
-    def level_value(self, metric: Metric, level: Level | None = None) -> float | None:
+    def level_value(self, metric: Metric, level: Standard | None = None) -> float | None:
         """Of the best level, unless another is named."""
         level = level or self.best_level(metric)
         outcome = self.levels.get(level) if level else None

@@ -13,6 +13,7 @@ import pandas as pd
 
 from ...evaluator.errors import InputError, suggestion
 from ...evaluator.metrics import METRICS, Metric
+from ...evaluator.project.regions import OWN, Standard
 from ...evaluator.settings.mistakes import SettingError
 from ...graphs import Candidate, Level, Phase
 from ..inputs.strategies import OF_MODELS
@@ -24,7 +25,7 @@ from .searches import Best, StoredSearch, StoredStudy, read_study, verdict_of
 
 _OF_A_CANDIDATE = "phases", "frontend", "codegen", "options"
 LARGE_GAIN = 1.1
-Against = StoredStudy | Level | None
+Against = StoredStudy | Standard | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,7 +197,10 @@ def summary(
 ) -> Summary:
     """`against` is another study or a level, such as O3; by default, the best level."""
     study = read_study(name, location := str(storage))
-    level = next((lv for lv in Level if lv.lower() == (against or "").lstrip("-").lower()), None)
+    standards: list[Standard] = [*Level, *(OWN for run in study.runs if OWN in run.levels)]
+    level = next(
+        (lv for lv in standards if lv.lower() == (against or "").lstrip("-").lower()), None
+    )
     return summary_of(study, level or (read_study(against, location) if against else None), metric)
 
 

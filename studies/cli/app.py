@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
 from io import TextIOWrapper
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -31,7 +31,7 @@ from . import (
 )
 from .output import INTERRUPTED, NoticeHandler, print_json
 
-_MAY_HOLD_URLS = "--storage", "--args", "--cflags", "--set", "--run", "--check", "--env"
+_MAY_HOLD_URLS = "--storage", "--args", "--cflags", "--set", "--run", "--build", "--check", "--env"
 
 app = typer.Typer(
     help="Find, check and prove a better order of LLVM's optimisation phases.",
@@ -94,6 +94,7 @@ _command("summary", reports.summary)
 _command("report", reports.report)
 _command("shell", reports.shell)
 _command("export", exchange.export)
+_command("apply", projects.apply)
 _command("verify", projects.verify)
 _command("reduce", projects.reduce)
 _command("import", exchange.import_files)
@@ -151,7 +152,7 @@ def run() -> None:
 
 def _refuse_stray_password(words: Sequence[str]) -> None:
     """Any other error would quote the word."""
-    for before, word in pairwise(words):
+    for before, word in pairwise(takewhile(lambda word: word != "--", words)):
         flag, value = word.partition("=")[::2] if word.startswith("--") else (before, word)
         if masked(value) != value and flag not in _MAY_HOLD_URLS:
             print(

@@ -87,14 +87,14 @@ Llvm = Annotated[str | None, flag_of(Settings, "llvm")]
 Jobs = Annotated[int | None, flag_of(Settings, "jobs")]
 Storage = Annotated[str, flag_of(Settings, "storage")]
 
-Programs = Annotated[
-    list[str],
-    Argument(
-        metavar="PROGRAM...",
-        help="A bundled kernel, polybench for all 30, source or IR files, a project file, a "
-        "compile_commands.json, a folder of .bc files, or a PolyBench/C tree.",
-    ),
-]
+_PROGRAMS = Argument(
+    metavar="PROGRAM...",
+    help="A bundled kernel, polybench for all 30, source or IR files, a project file, a "
+    "compile_commands.json, a folder of .bc files, or a PolyBench/C tree. With --build, the "
+    "project's folder.",
+)
+Programs = Annotated[list[str], _PROGRAMS]
+ProgramsOrBuild = Annotated[list[str] | None, _PROGRAMS]
 StudyName = Annotated[str, Argument(metavar="NAME", help="A stored study.")]
 StudyNames = Annotated[
     list[str], Argument(metavar="NAME...", help="Stored studies, sweeps or comparisons.")

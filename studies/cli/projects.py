@@ -1,7 +1,8 @@
-"""The commands around a project of one's own: `init`, `verify` and `reduce`."""
+"""The commands around a project of one's own: `init`, `apply`, `verify` and `reduce`."""
 
 import os
 import shlex
+import shutil
 import textwrap
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +14,7 @@ from ...evaluator.settings.mistakes import SettingError
 from ..records.defaults import DEFAULT_STORAGE
 from ..records.settings import Measurement, Order
 from . import options as flags
+from .deliveries import show_application, show_verification
 from .output import counted, print_json, wrapped_order
 
 FAILED = 1
@@ -32,6 +34,24 @@ def init(
         print(f"  phasewright tune {shlex.quote(shown)}")
 
 
+def apply(
+    recipe: Annotated[str, Argument(metavar="RECIPE", help="From export.")],
+    command: Annotated[list[str], Argument(metavar="-- COMMAND...", help="Such as: -- make -j2")],
+    llvm: flags.Llvm = None,
+    risky: flags.RiskyWinner = False,
+    json: flags.Json = False,
+) -> None:
+    """Run your own build with a recipe in force. The exit status is the command's."""
+    from ..delivery import application
+
+    is_text = len(command) == 1 and not shutil.which(command[0]) and " " in command[0]
+    done = application.apply(
+        recipe, command[0] if is_text else command, llvm=llvm, risky=risky, quiet_stdout=json
+    )
+    print_json(done.to_json()) if json else show_application(done)
+    raise Exit(done.status)
+
+
 @flags.taking(Placement)
 def verify(
     recipe: Annotated[str, Argument(metavar="RECIPE", help="From export --format recipe.")],
@@ -44,7 +64,6 @@ def verify(
 ) -> None:
     """Check a recipe against today's sources and LLVM. The exit status is 1 if it fails."""
     from ..delivery import verification
-    from .screens import show_verification
 
     found = verification.verify(
         recipe, timing=timing, llvm=llvm, jobs=jobs, risky=risky, **settings

@@ -1,8 +1,8 @@
 """What `tune` and `eval` print for people."""
 
+import shlex
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from ...evaluator.measure.confirmation import CONFIDENCE
 from ...evaluator.metrics import (
@@ -16,16 +16,14 @@ from ...evaluator.metrics import (
     sampled,
 )
 from ...evaluator.outcome import Outcome, Status
+from ...evaluator.project.regions import OWN, Standard
 from ...evaluator.targets.target import Device
-from ...graphs import Level
 from ..execution.evaluation import Evaluation
 from ..records.names import command_for
-from ..records.results import Build, Gain, Result, Stop, StudyResult, Unconfirmed
+from ..records.results import Build, Result, Stop, StudyResult, Unconfirmed
 from ..records.turns import hottest
+from .deliveries import by_reason, show_held_out
 from .output import clock, counted, duration, print_table, wrapped_order
-
-if TYPE_CHECKING:
-    from ..delivery.verification import Verification
 
 _UNREAL = " These timings say nothing about a real board."
 _MOST_COMMANDS = 12
@@ -47,12 +45,16 @@ def show_result(result: Result) -> None:
         print(f"Each figure is the geometric mean of {len(result.build.parts)} programs.")
     winner = {"winner": Outcome(Status.OK, result.build.metrics)} if result.gain else {}
     _show_builds(result.baselines, result.baseline, winner, result.objective)
-    print(f"\n{_verdict(result)}{' Emulated.' * result.emulated}")
+    print(f"\n{_headline(result)}{_verdict(result)}{' Emulated.' * result.emulated}")
     if result.gain and result.build.parts:
         _show_parts(result)
-    _show_held_out(result.build.held_out, result.baseline)
+    show_held_out(result.build.held_out, OWN if result.own else result.baseline)
     if result.shares:
         _show_files(result)
+    for footprint in result.build.footprints.values():
+        print(f"\nMeasured: {', '.join(footprint.binaries)}")
+        for line in by_reason(footprint.untuned):
+            print(f"Built as the project builds it, {line}")
     _show_build(result.build, with_phases=bool(result.gain))
     if result.front:
         _show_front(result)
@@ -80,6 +82,11 @@ def show_study(study: StudyResult, storage: str, programs: int) -> None:
     builds = [each.build for each in (*study.results, study.best_so_far) if each]
     choices = " --program NAME" * (programs > 1 or any(build.parts for build in builds))
     choices += " --pick fastest|smallest|N" * any(result.front for result in study.results)
+    if any(result.own for result in study.results):
+        recipe = shlex.quote(f"{study.name}.recipe.json")
+        print(f"To keep it: {command_for('export', study.name, storage)}{choices} -o {recipe}")
+        print(f"To build with it: phasewright apply {recipe} -- YOUR BUILD COMMAND")
+        return
     print(f"To get the executable: {command_for('build', study.name, storage)}{choices} -o EXE")
     if any(build.assignment.files for build in builds) and not study.interrupted:
         export = f"{command_for('export', study.name, storage)}{choices}"
@@ -113,33 +120,6 @@ def show_evaluation(evaluation: Evaluation, objective: Metric) -> None:
     _show_build(evaluation.build, with_phases=True)
 
 
-def show_verification(found: "Verification") -> None:
-    gain = ""
-    if found.baseline and found.speedup and found.interval:
-        ends = "{:.3f} to {:.3f}".format(*found.interval)
-        gain = f" It measures {found.speedup:.3f}x over {found.baseline.flag} ({ends})."
-    right = f"the output is right.{gain}{' Emulated.' * found.emulated}"
-    print(f"{found.finding}: {found.message or right}")
-    if not found.message:
-        print(f"The machine code {'is as it was tuned' if found.same_code else 'has changed'}.")
-    if found.baseline:
-        _show_held_out(found.held_out, found.baseline)
-    if found.llvm != found.tuned_with:
-        print(f"It was tuned with LLVM {found.tuned_with}, and checked with {found.llvm}.")
-    if not found.holds:
-        print("Tune it again, or build at a standard level.")
-
-
-def _show_held_out(gains: Mapping[str, Gain | None], level: Level) -> None:
-    for name, gain in gains.items():
-        said = ""
-        if gain:
-            low, high = gain.interval
-            said = f", {gain.speedup:.3f}x as fast as {level.flag} ({low:.3f} to {high:.3f})"
-            said += ", which is slower" * (high < 1)
-        print(f"Held out, {name}: right{said}.")
-
-
 def _show_files(result: Result) -> None:
     build, hot = result.build, hottest(result.shares)
     level = build.assignment.standard.flag
@@ -159,29 +139,56 @@ def _show_board(board: Device | None) -> None:
         print(f"Measured on: {board}.{unreal}")
 
 
+def _headline(result: Result) -> str:
+    """The gain over the project's own build, and where it came from."""
+    if not (own := result.own):
+        return ""
+    if result.build.assignment.level is OWN:
+        return "Nothing beat your own build, so a recipe changes nothing.\n"
+    gain = f"{own.speedup:.3f}x {_better(result.objective)} {OWN.flag}"
+    proof = "{:.0%} interval {:.3f} to {:.3f}".format(CONFIDENCE, *own.interval)
+    if result.objective.exact:
+        gain, proof = (
+            f"{1 - 1 / own.speedup:.1%} smaller than {OWN.flag}",
+            f"{own.speedup:.3f}x, exact",
+        )
+    standard = f"{own.speedup / result.speedup:.3f}x from clang {result.baseline.flag}"
+    standard = "nothing from a standard level" if result.baseline is OWN else standard
+    search = f"{result.speedup:.3f}x from the search" if result.gain else "nothing from the search"
+    return f"{gain} ({proof}):\n  {standard}, and {search}.\nThe search, "
+
+
+def _better(objective: Metric) -> str:
+    if objective is TIME:
+        return "as fast as"
+    if objective.startswith("1/"):
+        return f"the {objective.printed} of"
+    return f"{'fewer' if objective.quantity is Quantity.COUNT else 'lower'} {objective} than"
+
+
 def _verdict(result: Result) -> str:
     level, tried = result.baseline.flag, result.confirmation
     if result.refusal:
         return f"no improvement: keep {level}. The finalist was refused: {result.refusal}"
     if not tried:
-        return f"no improvement: no order was shown to beat {level}, the best standard level."
+        best = "" if result.baseline is OWN else ", the best standard level"
+        return f"no improvement: no order was shown to beat {level}{best}."
     if result.objective.exact:
         saved = 1 - 1 / tried.speedup
         return f"{result.verdict}: {saved:.1%} smaller than {level} ({tried.speedup:.3f}x, exact)."
     low, high = tried.interval
     proof = f"{CONFIDENCE:.0%} interval {low:.3f} to {high:.3f}, {len(tried.samples)} fresh pairs"
-    counts = result.objective.quantity is Quantity.COUNT
-    better = f"{'fewer' if counts else 'lower'} {result.objective} than"
-    if result.objective.startswith("1/"):
-        better = f"the {result.objective.printed} of"
-    better = "as fast as" if result.objective is TIME else better
+    better = _better(result.objective)
     if result.gain:
         return f"improved: {tried.speedup:.3f}x {better} {level} ({proof})."
     return f"no improvement: keep {level}. The finalist measured {tried.speedup:.3f}x ({proof})."
 
 
 def _show_builds(
-    levels: Mapping[Level, Outcome], best: Level, more: Mapping[str, Outcome], objective: Metric
+    levels: Mapping[Standard, Outcome],
+    best: Standard,
+    more: Mapping[str, Outcome],
+    objective: Metric,
 ) -> None:
     reference = levels[best].metrics
     metrics = [metric_named(m) for m in dict.fromkeys([*METRICS, *reference]) if m in reference]
@@ -190,7 +197,13 @@ def _show_builds(
         if outcome.ok:
             cells = [_cell(name, outcome.metrics.get(name)) for name in metrics]
             cells.append(f"{reference[objective] / outcome.metrics[objective]:.2f}x")
-            rows.append([label, *cells, "best level" * (label == best.flag)])
+            rows.append(
+                [
+                    label,
+                    *cells,
+                    ("baseline" if OWN in levels else "best level") * (label == best.flag),
+                ]
+            )
         elif outcome.excess:
             cells = [_cell(m, outcome.metrics[m]) if m in outcome.metrics else "" for m in metrics]
             rows.append([label, *cells, "", "over the limit"])
@@ -217,6 +230,8 @@ def _show_build(build: Build, with_phases: bool) -> None:
     for whose, candidate in orders.items() if with_phases else ():
         print(f"\nPhases{whose} ({len(candidate.order)}):")
         print(wrapped_order(candidate.order.to_json()))
+    if not build.replay:
+        return
     if len(build.replay) > _MOST_COMMANDS:
         print("\nTo rebuild it without Phasewright, export it, or see replay with --json.")
         return

@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 
 from ...evaluator.settings.measurement import Placement
 from ..records.defaults import DEFAULT_STORAGE
-from ..records.settings import Budget, Settings, without_secrets
+from ..records.settings import Budget, Settings, with_programs, without_secrets
 from . import options as flags
 from .output import INTERRUPTED, print_json
 
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 
 @flags.taking(Settings)
-def tune(programs: flags.Programs, json: flags.Json = False, **settings: Any) -> None:
+def tune(programs: flags.ProgramsOrBuild = None, json: flags.Json = False, **settings: Any) -> None:
     """Search for an order that beats the best standard level, and prove it."""
-    checked = Settings.read(settings | {"programs": programs})
+    checked = Settings.read(with_programs(programs, settings))
     with reading_the_catalogue(checked.llvm):
         from ..execution.launch import start as launch
 

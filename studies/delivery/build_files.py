@@ -8,11 +8,12 @@ from ...evaluator.host.tools import Tools
 from ...evaluator.llvm.commands import Commands
 from ...evaluator.llvm.knobs import is_known
 from ...evaluator.llvm.risks import refuse_risky
-from ...evaluator.llvm.toolchain import Llvm, find_toolchain
+from ...evaluator.llvm.toolchain import Llvm, Toolchain, find_toolchain
+from ...evaluator.project.regions import OWN
 from ...evaluator.targets.target import is_emulated
 from ..execution.benches import stored_toolchain
+from ..inputs.recipe_file import Recipe
 from ..outputs import FileKind
-from .recipe import Recipe
 from .scripts import Scripts
 
 RECIPE = "recipe"
@@ -34,23 +35,34 @@ KINDS = {
 
 def delivered_text(recipe: Recipe, form: str, home: Path, llvm: Llvm, risky: bool) -> str:
     """For a file in the folder `home`. With another `llvm`, the order is written for that one."""
-    toolchain = None if form == RECIPE else find_toolchain(llvm or recipe.llvm)
-    version = toolchain.version if toolchain else recipe.llvm
+    if form != RECIPE:
+        return SCRIPTS[form](scripts_for(recipe, find_toolchain(llvm or recipe.llvm), home, risky))
     if not risky:
-        refuse_risky(recipe.assignment, version)
-    if not toolchain:
-        return recipe.text(home)
-    program = recipe.program()
-    toolchain = stored_toolchain(toolchain, recipe.board, recipe.settings)
-    commands = Commands(toolchain, program.graph, Tools())
+        refuse_risky(recipe.assignment, recipe.llvm)
+    return recipe.text(home)
+
+
+def scripts_for(recipe: Recipe, host: Toolchain, home: Path, risky: bool) -> Scripts:
+    if not risky:
+        refuse_risky(recipe.assignment, host.version)
+    if footprint := recipe.footprint:  # the project's flags say what it is for
+        graph = footprint.graph(recipe.name, Path(recipe.settings.folder), "its own")
+        graph.check_regions(recipe.assignment)
+        commands = Commands(host, graph, Tools())
+    else:
+        toolchain = stored_toolchain(host, recipe.board, recipe.settings)
+        commands = Commands(toolchain, recipe.program().graph, Tools())
     for each in recipe.assignment.orders.values():  # other options could make opt load code
         known = {name: value for name, value in each.options.items() if is_known(name, value)}
         commands.catalogue.check(replace(each, options=known))
-    return SCRIPTS[form](Scripts(commands, recipe.assignment, _heading(recipe), recipe.llvm, home))
+    files = footprint.files if footprint else ()
+    return Scripts(commands, recipe.assignment, _heading(recipe), recipe.llvm, home, files)
 
 
 def _heading(recipe: Recipe) -> str:
     gain = f"{recipe.speedup:.3f}x over {recipe.baseline.flag} in {recipe.settings.objectives[0]}"
     result = f"nothing beat {level.flag}" if (level := recipe.assignment.level) else gain
+    if recipe.own and recipe.baseline is not OWN:
+        result += f", which is {recipe.own.speedup:.3f}x over {OWN.flag}"
     emulated = " on emulated boards" * is_emulated(recipe.board)
     return f"{recipe.name}, tuned by Phasewright with LLVM {recipe.llvm}{emulated}: {result}."

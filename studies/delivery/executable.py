@@ -24,11 +24,10 @@ from ...evaluator.metrics import SIZE
 from ...evaluator.outcome import Failure
 from ...evaluator.project.graph import SOURCE_SUFFIXES
 from ...evaluator.project.program import Program
-from ...evaluator.project.regions import Assignment
+from ...evaluator.project.regions import Assignment, Standard
 from ...evaluator.settings.measurement import Limits
 from ...evaluator.settings.mistakes import SettingError
 from ...evaluator.targets.target import Device
-from ...graphs import Level
 from ..execution.benches import stored_toolchain
 from ..execution.provenance import changed_files, changed_toolchain
 from ..inputs.programs import recall
@@ -44,6 +43,7 @@ from ..storage import Entry, Storage
 log = logging.getLogger(__name__)
 
 _OTHER_FILES = ".so", ".a", ".o", ".h", ".hpp", *SOURCE_SUFFIXES
+_APPLY = "export its recipe, and give that to phasewright apply with your build command"
 _PIE = 0x08000000
 
 
@@ -59,7 +59,7 @@ class Rebuilt:
     output: Path
     verdict: Verdict | None
     point: int | None
-    baseline: Level
+    baseline: Standard
     metrics: Mapping[str, float]
     replay: Sequence[str]
     board: Device | None
@@ -95,6 +95,8 @@ def build(
         refuse_risky(assignment, host.version)
     with Workbench(host, cross=stored_toolchain(host, header.board, entry.settings)) as bench:
         try:
+            if tuned.graph.command and header.board:
+                raise InputError(f"'{name}' is not one executable for this machine: {_APPLY}")
             if header.board:  # it cannot run here, but the same code ran there
                 builder = Builder(bench, tuned.graph, limits)
                 for step in builder.linker.first_steps():
@@ -109,10 +111,18 @@ def build(
         if binary.code.identity != code:
             cause = _change(header, tuned, bench.toolchain)
             raise InputError(f"the code is not what '{name}' measured: {cause}. Tune it again.")
-        write_whole(output, _EXECUTABLE, lambda draft: shutil.copy(binary.path, draft))
+        file = binary.path
+        if recording := builder.graph.recording:
+            if len(measured := [each for each in recording.products if not each.held_out]) > 1:
+                raise InputError(f"'{name}' is not one executable for this machine: {_APPLY}")
+            file /= measured[0].places[0]
+        write_whole(output, _EXECUTABLE, lambda draft: shutil.copy(file, draft))
         verdict = result.verdict if result else None
-        baseline = best_level(entry.levels, entry.settings.objectives[0])
-        found = baseline, binary.sizes(), shell(builder.commands.replay(assignment)), header.board
+        baseline = (
+            result.baseline if result else best_level(entry.levels, entry.settings.objectives[0])
+        )
+        replay = [] if recording else shell(builder.commands.replay(assignment))
+        found = baseline, binary.sizes(), replay, header.board
         return Rebuilt(name, member, output, verdict, point, *found)
 
 

@@ -13,6 +13,7 @@ from ...evaluator.files import user_path
 from ...evaluator.llvm.toolchain import Llvm
 from ...evaluator.settings.mistakes import SettingError
 from ..analysis.searches import trial_frame
+from ..inputs.recipe_file import Recipe
 from ..outputs import FileKind, write_text
 from ..records.defaults import DEFAULT_STORAGE
 from ..records.settings import without_secrets
@@ -21,7 +22,7 @@ from ..tables import csv_text
 from ..thesis.csv_writer import RESULTS_CSV, orders_of, results_csv
 from ..thesis.engine import ORDERS, engine_text
 from .build_files import KINDS, RECIPE, SCRIPTS, delivered_text
-from .recipe import Recipe
+from .recipe import recipe_of
 
 _ENDINGS = {
     "recipe.json": RECIPE,
@@ -81,7 +82,7 @@ def exported(
     with closing(Storage(location)) as storage:
         if form in _WRITERS:
             return _KINDS[form], _WRITERS[form](storage, name)
-        recipe = Recipe.of_study(storage, name, program, pick)
+        recipe = recipe_of(storage, name, program, pick)
         header = storage.find(name)[0].header
     return _KINDS[form], delivered_text(recipe, form, home, llvm or header.llvm.choice, risky)
 

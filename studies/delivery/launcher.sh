@@ -4,7 +4,10 @@
 # It compiles the program's sources as they were tuned, with the flags that it is given. All else
 # goes to COMPILER.
 set -eu
+notes=
 @PLACES@
+# Whether this very build was recorded, and its flags are known.
+real=@REAL@
 compiler=$1
 shift
 @TOOLS@
@@ -23,11 +26,25 @@ classify() {
   esac
 }
 
-# Sets $number, if the file is one of the program's sources.
+# Sets $number, $way, $source and $made, if this compile of the file is one that was tuned.
 is_ours() {
+  given=$1 name=${1##*/}
   case $1 in -*) return 1 ;; esac
+  case $name in
 @SOURCES@
-  return 1
+    *) false ;;
+  esac
+}
+
+# A real build may compile a file in several ways. $4 ends the output of this one, and $5 is its level.
+is_file() {
+  [ "$given" -ef "$3" ] || return 1
+  number=$1 way=$2 source=$3
+  if [ "$mode" = compile ]; then made=${output:-${name%.*}.o}; else made=${output:-a.out}; fi
+  [ -n "$real" ] || return 0
+  source=$given ending=$made tuned_at=$5
+  case $4 in */*) ending=./$(realpath -m --relative-to="$root" -- "$made") ;; esac
+  case /$ending in */"$4") ;; *) false ;; esac
 }
 
 # Prints the words of a response file, quoted for the shell.
@@ -65,14 +82,21 @@ ask_for_defaults() {
 
 # Compiles the source $number to $out. Its arguments are the compiler's, of which it keeps the flags.
 compile() {
+  spoken=none
   for word; do
     shift
     classify "$word"
     case $role in
-      output | compile | level | lto | strict) continue ;;
-      input) case $word in "" | @SUFFIXES@ | *.o | *.a | *.so | *.so.*) continue ;; esac ;;
+      output | compile | level | lto | strict | profile) continue ;;
+      language) spoken=${word#-x} ;;
+      input)
+        [ "$spoken" = none ] || continue
+        case $word in "" | @SUFFIXES@ | *.o | *.a | *.so | *.so.*) continue ;; esac
+        ;;
     esac
-    case $is_value$word in
+    # What follows -Xclang is clang's own, and stays unless it names a precompiled header.
+    case ${is_value:+value}$word in
+      value-include-pch) word=-I ;;
 @REPLACED@
     esac
     set -- "$@" "$word"
@@ -81,10 +105,10 @@ compile() {
   [ "$level" != -Ofast ] || set -- -ffast-math "$@"
   set -- $defaults "$@"
   trap 'rm -f "$out" "$out.bc"' EXIT
-  case $number in
+  case $way in
 @STEPS@
   esac
-  rm -f "$out.bc"
+  [ ! -e "$out.bc" ] || rm "$out.bc"
   trap - EXIT
 }
 
@@ -122,37 +146,45 @@ for word; do
     level) level=$word ;;
     debug) debug=${word#-g0} ;;
   esac
-  if is_ours "$word"; then ours=yes; fi
 done
 takes_next=
 if [ "$mode" = other ]; then
   theirs "$@"
   exit
 fi
-# Only a compile has to be optimised: a link may well have -g and no level.
-case $ours:$level:$debug in yes:-O[0g]:*) untuned=$level ;; yes::-g*) untuned="$debug and no -O" ;; esac
+for word; do
+  is_ours "$word" || continue
+  ours=yes
+  # Only a compile has to be optimised: a link may well have -g and no level.
+  if [ -z "$real" ]; then
+    case $level:$debug in -O[0g]:*) untuned=$level ;; :-g*) untuned="$debug and no -O" ;; esac
+  elif [ "$level" != "$tuned_at" ]; then
+    untuned="${level:-no -O}, where it had ${tuned_at:-no -O}"
+  fi
+done
 
 for word; do
   if is_ours "$word"; then
-    [ -z "$profile" ] ||
+    [ -z "$profile" ] || [ -n "$real" ] ||
       refuse "$word was tuned without a profile, and cannot have $profile. Build with one or the other."
-    mkdir -p "$state"
-    rm -f "$state/$number.object"
+    [ -d "$state" ] || mkdir -p "$state"
+    [ ! -L "$state/$number.object" ] || rm "$state/$number.object"
     if [ -n "$untuned" ]; then
       say "note: $word is left to $compiler and not tuned, since it has $untuned."
     else
       find_llvm
       ask_for_defaults "$@"
-      name=${word##*/}
-      if [ "$mode" = compile ]; then out=${output:-${name%.*}.o}; else out=$state/$number.o; fi
+      if [ "$mode" = compile ]; then out=$made; else out=$state/$number.o; fi
       compile "$@"
+      [ -z "$notes" ] || cp -- "$out" "$state/$number.made"
     fi
-    touch "$state/$number.seen"
-  elif [ -f "$word" ] && [ -z "$untuned" ] && [ "$level" != -O0 ] && [ "${level:-$debug}" != -g ]; then
+    echo >"$state/$number.seen"
+    [ -z "$notes" ] || printf '%s\0%s\0%s' "$untuned" "$PWD" "$made" >"$state/$number.note"
+  elif [ -f "$word" ] && [ -z "$untuned$real" ] && [ "$level" != -O0 ] && [ "${level:-$debug}" != -g ]; then
     case $word in @SUFFIXES@) check_includes "$word" ;; esac
   fi
 done
-if is_program; then
+if [ -z "$notes" ] && is_program; then
 @SEEN@
 fi
 whole=
@@ -163,12 +195,20 @@ if [ -n "$untuned" ] || [ -z "$ours$whole" ]; then
 fi
 
 # What is left for the compiler: other sources, or the link.
-left=
+left= spoken=none
 for word; do
   shift
+  classify "$word"
+  [ "$role" != language ] || spoken=${word#-x}
   if is_ours "$word"; then
     [ "$mode" = link ] || continue
     word=$state/$number.o
+    if [ "$spoken" != none ] && [ -z "$whole" ]; then
+      set -- "$@" -x none "$word" -x "$spoken"
+      continue
+    fi
+  elif [ "$role" = input ] && [ "$spoken" != none ]; then
+    left=yes
   fi
   case $word in -*) ;; @SUFFIXES@) left=yes ;; esac
   if [ -z "$whole" ] || ! is_part "$word"; then set -- "$@" "$word"; fi

@@ -25,7 +25,7 @@ def portable(resolved: Resolved) -> dict[str, Any]:
     for key in (key for key in _PATHS if inputs[key]):
         given = inputs[key]
         inputs[key] = moved(given) if isinstance(given, str) else list(map(moved, given))
-    if resolved.program.described_by:
+    if resolved.program.is_project:
         inputs["programs"] = [os.path.join(".", moved(word)) for word in inputs["programs"]]  # noqa: PTH118
     for key in ("cflags", "ldflags"):
         flags = inputs[key] if home == here else absolute_flags(inputs[key], here)

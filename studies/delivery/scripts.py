@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 
@@ -13,10 +14,11 @@ from ...evaluator.host.tools import Command
 from ...evaluator.llvm.commands import Commands
 from ...evaluator.llvm.hardening import ASK_FOR_DEFAULTS, known_defaults
 from ...evaluator.llvm.wrappers import wrapped_symbols
-from ...evaluator.project.arguments import shell_cases
+from ...evaluator.project.arguments import WITHOUT_PCH, shell_cases
 from ...evaluator.project.graph import FORTIFY, IR_SUFFIXES, SOURCE_SUFFIXES, Module, still_wanted
-from ...evaluator.project.regions import Assignment
+from ...evaluator.project.regions import Assignment, Standard
 from ...graphs import Candidate, Level
+from ..records.footprint import TunedFile
 
 _WORK = Path("/\0work")  # no real path has this
 _FLAGS = "\0flags"
@@ -29,14 +31,32 @@ class Scripts:
     """Each is for a file in the folder `home`, and finds the project from there."""
 
     def __init__(
-        self, commands: Commands, build: Assignment, heading: str, version: str, home: Path
+        self,
+        commands: Commands,
+        build: Assignment,
+        heading: str,
+        version: str,
+        home: Path,
+        files: Sequence[TunedFile] = (),
     ):
+        """For a project's own build, `files` has one for each step."""
+        self._files = files
         self._commands, self._build, self._version = commands, build, version
         self._graph = graph = commands.graph
         self._heading = "\n".join(f"# {line}" for line in heading.splitlines())
         self._root = shown_path(graph.folder.resolve(), home.resolve())
 
+    @property
+    def sources(self) -> list[Path]:
+        """Those that the launcher compiles, by its number for each."""
+        return [module.step.source for module in self._graph.files if module.step.tunable]
+
     def shell(self) -> str:
+        if self._graph.command:
+            raise InputError(
+                f"{self._graph.name} is built by its own command: export a recipe, for "
+                "phasewright apply, or a file for Make or CMake"
+            )
         executable = self._commands.executable(_WORK)
         variables = {str(executable): "$out", str(_WORK): "$work"}
         lines = [
@@ -64,6 +84,11 @@ class Scripts:
         state = 'state=$(cd "$(dirname "$0")" && pwd)/.phasewright'
         return self._launcher(f"{_FIND_ROOT.format(shlex.quote(self._root))}\n{state}")
 
+    def for_applying(self) -> str:
+        """It lies in a folder of its own, in which it leaves a note of each compile."""
+        root = shlex.quote(str(self._graph.folder))
+        return self._launcher(f"root={root}\nstate=${{0%/*}}\nnotes=yes")
+
     def make(self) -> str:
         return self._around_launcher("tuned.mk")
 
@@ -82,42 +107,57 @@ class Scripts:
         if self._graph.harness or self._graph.from_ir:
             raise InputError(f"{self._graph.name} has no build of its own to join: export it as sh")
         commands = self._commands.with_build_flags((_FLAGS, "-Qunused-arguments"))
-        first = commands.graph.tunable[0]
-        files = first.parts or commands.graph.tunable
+        joined = next((module for module in commands.graph.tunable if module.parts), None)
+        files = joined.parts if joined else commands.graph.tunable
         words = [self._word(each.step.source, {}) for each in files]
-        steps = (
-            self._parts(commands, first)
-            if first.parts
-            else [self._steps(commands, m) for m in files]
-        )
-        tests = (f'if [ "$1" -ef {w} ]; then number={n} && return; fi' for n, w in enumerate(words))
-        cases = (f"{n})\n{_block([*lines, ';;'], 6)}" for n, lines in enumerate(steps))
+        steps = self._parts(commands, joined) if joined else self._each_files_steps(commands)
+        ways = {lines: number for number, lines in enumerate(dict.fromkeys(steps))}
+        tests = defaultdict(list)
+        for number, module in enumerate(files):
+            seen_as = (self._files[number].ending, self._files[number].level) if self._files else ()
+            test = f"is_file {number} {ways[steps[number]]} {words[number]} {shlex.join(seen_as)}"
+            tests[shlex.quote(module.step.source.name)].append(test)
         replaced = (
             f'{shlex.quote(flag)}) set -- "$@" {shlex.join(others)} && continue ;;'
-            for flag, others in commands.replaced_flags.items()
+            for flag, others in (commands.replaced_flags | WITHOUT_PCH).items()
         )
         seen = [
             f"check_seen {number} {words[number]}"
             for number, each in enumerate(files)
-            if first.parts or isinstance(each.build_in(self._build), Candidate)
+            if joined or isinstance(each.build_in(self._build), Candidate)
         ]
+        is_real = bool(self._graph.command)  # whose sources may all be yet to be generated
         return _filled(
             "launcher.sh",
             HEADING=self._heading,
             PLACES=places,
+            REAL="yes" * is_real,
             TOOLS=self._tools(),
             ROLES=_block(shell_cases(), 4),
-            SOURCES=_block(tests, 2),
-            FOUND=" ||\n  ".join(f"[ -e {word} ]" for word in words),
+            SOURCES=_block((f"{name}) {' || '.join(each)} ;;" for name, each in tests.items()), 4),
+            FOUND="true" if is_real else " ||\n  ".join(f"[ -e {word} ]" for word in words),
             ASKING=shlex.join(ASK_FOR_DEFAULTS),
             DEFAULTS=_block(self._defaults(), 2),
-            STEPS=_block(cases, 4),
+            STEPS=_block((f"{n})\n{_block([*lines, ';;'], 6)}" for lines, n in ways.items()), 4),
             REPLACED=_block(replaced, 6),
             SUFFIXES=" | ".join(f"*{each}" for each in SOURCE_SUFFIXES if each not in IR_SUFFIXES),
-            PROGRAM=shlex.quote(self._graph.executable.name),
+            PROGRAM=shlex.quote(self._graph.link.output.name),
             SEEN=_block(seen or [":"], 2),
-            WHOLE=self._whole(commands, first) if first.parts else "is_whole() { false; }\n",
+            WHOLE=self._whole(commands, joined) if joined else "is_whole() { false; }\n",
         )
+
+    def _each_files_steps(self, commands: Commands) -> list[tuple[str, ...]]:
+        """Most files of a large project have the same."""
+        known: dict[Hashable, tuple[str, ...]] = {}
+
+        def steps(module: Module) -> tuple[str, ...]:
+            step, build = module.step, module.build_in(self._build)
+            is_plain = isinstance(build, Level) and module != self._graph.tunable[0]
+            if (key := (step.added, step.language) if is_plain else module) not in known:
+                known[key] = self._steps(commands, module)
+            return known[key]
+
+        return list(map(steps, commands.graph.tunable))
 
     def _defaults(self) -> Iterator[str]:
         """The build's compiler is asked when it runs, since it may not be the one here."""
@@ -128,16 +168,16 @@ class Scripts:
             add = f'case "$*" in *{FORTIFY}*) ;; *) {add} ;; esac' if FORTIFY in flag else add
             yield f"case $said in *{shlex.quote(sign)}*) {add} ;; esac"
 
-    def _steps(self, commands: Commands, module: Module) -> list[str]:
+    def _steps(self, commands: Commands, module: Module) -> tuple[str, ...]:
         """Clang writes to $out even for bitcode, since it names the dependency file after that."""
         steps, output = commands.object(module, build := module.build_in(self._build), _WORK)
         front = commands.frontend(module, _level_of(build), _WORK).output
         variables = dict.fromkeys((str(output), str(front)), "$out")
-        variables[str(output.with_suffix(".bc"))] = "$out.bc"
+        variables |= {str(output.with_suffix(".bc")): "$out.bc", str(module.step.source): "$source"}
         warns = isinstance(build, Candidate) or module == self._graph.tunable[0]
-        return [*["check_llvm"] * warns, *self._lines(steps, variables)]
+        return *["check_llvm"] * warns, *self._lines(steps, variables)
 
-    def _parts(self, commands: Commands, joined: Module) -> list[list[str]]:
+    def _parts(self, commands: Commands, joined: Module) -> list[tuple[str, ...]]:
         """Bitcode is put aside for the link. The object serves the build's other programs."""
         build, found = joined.build_in(self._build), []
         steps = commands.object(joined, build, _WORK).commands
@@ -146,7 +186,7 @@ class Scripts:
             lines = self._lines(
                 [steps[number], *plain], {str(output): "$out", str(_WORK): "$state"}
             )
-            found.append([*lines, f'ln -sf "$(realpath "$out")" "$state/{number}.object"'])
+            found.append((*lines, f'ln -sf "$(realpath "$out")" "$state/{number}.object"'))
         return found
 
     def _whole(self, commands: Commands, joined: Module) -> str:
@@ -185,8 +225,8 @@ class Scripts:
         )
 
 
-def _level_of(build: Candidate | Level) -> Level:
-    return build if isinstance(build, Level) else build.frontend
+def _level_of(build: Candidate | Standard) -> Level:
+    return build.frontend if isinstance(build, Candidate) else Level(build)
 
 
 def _block(lines: Iterable[str], indent: int) -> str:

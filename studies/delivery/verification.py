@@ -1,6 +1,6 @@
 """Check a recipe against today's sources and compiler."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -14,22 +14,23 @@ from ...evaluator.llvm.risks import refuse_risky
 from ...evaluator.llvm.toolchain import Llvm, find_toolchain
 from ...evaluator.measure.environment import environment_of
 from ...evaluator.measure.evaluator import Evaluator
-from ...evaluator.measure.proof import check_held_out, check_limits
+from ...evaluator.measure.proof import check_held_out, check_limits, prove
 from ...evaluator.measure.suite import Suite
 from ...evaluator.metrics import SIZE, exact_one, sampled
 from ...evaluator.outcome import Failure
 from ...evaluator.project.program import Workload
+from ...evaluator.project.regions import OWN, Standard
 from ...evaluator.settings.constraints import Constraint
 from ...evaluator.settings.measurement import Placement
 from ...evaluator.settings.mistakes import about
 from ...evaluator.targets.target import is_emulated
-from ...graphs import Level
 from ..execution.benches import bench_for, evaluator_for
-from ..execution.builds import proven
+from ..execution.builds import held_out_gains, proven
+from ..inputs.recipe_file import Recipe
 from ..keywords import keywords_of
 from ..records.results import Gain, gains_json
 from ..records.settings import overridden
-from .recipe import Recipe
+from .both_ways import built_with
 
 
 class Finding(StrEnum):
@@ -42,7 +43,8 @@ class Finding(StrEnum):
 class Verification:
     """`same_code` says that it still gives the machine code that was tuned.
 
-    `speedup` is over `baseline`, today's best level, if it was measured.
+    `speedup` is over `baseline`, today's best level, if it was measured. For a project's own build
+    it is over that, and `stale` and `unused` are as `apply` gives them.
     """
 
     finding: Finding
@@ -50,11 +52,13 @@ class Verification:
     tuned_with: str
     message: str = ""
     same_code: bool = False
-    baseline: Level | None = None
+    baseline: Standard | None = None
     speedup: float | None = None
     interval: tuple[float, float] | None = None
     held_out: Mapping[str, Gain | None] = field(default_factory=dict)
     emulated: bool = False
+    stale: Sequence[str] = ()
+    unused: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def holds(self) -> bool:
@@ -80,7 +84,7 @@ def verify(
     settings = overridden(stored.settings, {"llvm": llvm, **placement})
     if stored.board and not settings.boards:
         raise InputError(f"{recipe} was tuned on boards: name one with --board")
-    judge = _measured if timing or not sampled(settings.objectives) else _checked
+    measures = timing or not sampled(settings.objectives)
     if not timing:
         exact = tuple(text for text in settings.constraint if Constraint.parse(text).metric.exact)
         settings = settings.changed(
@@ -98,12 +102,48 @@ def verify(
             program = with_compiler_defaults(stored.program(), bench)
             for candidate in set(stored.assignment.orders.values()):
                 load_catalogue(bench.toolchain).check(candidate)
+            if program.graph.command:
+                levels = list(dict.fromkeys(c.level for c in settings.constraints if c.level))
+                with evaluator_for(settings, bench, program, levels=levels) as evaluator:
+                    return _both_ways(found, evaluator, stored, measures)
             with evaluator_for(settings, bench, program) as evaluator:
-                return judge(found, evaluator, stored)
+                return (_measured if measures else _checked)(found, evaluator, stored)
         except InputError as error:
             return replace(found, finding=Finding.BROKEN, message=str(error))
         except Failure as failure:
             return replace(found, finding=Finding.BROKEN, message=failure.explained)
+
+
+def _both_ways(
+    found: Verification, evaluator: Evaluator, recipe: Recipe, measures: bool
+) -> Verification:
+    if recipe.assignment.level is OWN:
+        return replace(found, same_code=True, baseline=OWN)
+    binary, applied = built_with(recipe, evaluator, risky=True)  # that has been settled
+    is_same = not (applied.stale or applied.unused)
+    found = replace(found, same_code=is_same, stale=applied.stale, unused=applied.unused)
+    lost = applied.unused.keys() & recipe.assignment.files if applied.tuned else applied.unused
+    for file in sorted(lost):
+        message = f"{file} is not tuned: {applied.unused[file]}"
+        return replace(found, finding=Finding.BROKEN, message=message)
+    evaluator.bench.progress.stage("comparing the two builds")
+    proof = prove(
+        evaluator, recipe.assignment, dict.fromkeys(evaluator.objectives, OWN), made=binary
+    )
+    if not measures:
+        return found
+    gain, claimed = (
+        proof.confirmations[evaluator.objectives[0]],
+        recipe.own and recipe.own.interval[0] > 1,
+    )
+    return replace(
+        found,
+        finding=Finding.NO_GAIN if claimed and not gain.improved else Finding.HOLDS,
+        baseline=OWN,
+        speedup=gain.speedup,
+        interval=gain.interval,
+        held_out=held_out_gains(proof),
+    )
 
 
 def _checked(found: Verification, evaluator: Evaluator, recipe: Recipe) -> Verification:

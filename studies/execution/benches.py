@@ -1,5 +1,7 @@
 """The workbench that settings ask for."""
 
+from collections.abc import Sequence
+
 from ...evaluator.build.workbench import Workbench
 from ...evaluator.errors import InputError
 from ...evaluator.llvm.toolchain import Toolchain
@@ -11,6 +13,7 @@ from ...evaluator.settings.measurement import Limits, Placement
 from ...evaluator.settings.mistakes import SettingError
 from ...evaluator.targets.registry import TARGETS
 from ...evaluator.targets.target import Device
+from ...graphs import Level
 from ..records.settings import Measurement
 
 
@@ -22,10 +25,14 @@ def bench_for(settings: Measurement, host: Toolchain, jobs: int | None = None) -
 
 
 def evaluator_for(
-    settings: Measurement, bench: Workbench, program: Program, earlier: Footing | None = None
+    settings: Measurement,
+    bench: Workbench,
+    program: Program,
+    earlier: Footing | None = None,
+    levels: Sequence[Level] = tuple(Level),
 ) -> Evaluator:
-    limits = Limits.of(settings)
-    return Evaluator(bench, program, settings.objectives, limits, earlier, settings.constraints)
+    limits, constraints = Limits.of(settings), settings.constraints
+    return Evaluator(bench, program, settings.objectives, limits, earlier, constraints, levels)
 
 
 def stored_toolchain(host: Toolchain, device: Device | None, settings: Measurement) -> Toolchain:

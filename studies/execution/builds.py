@@ -2,30 +2,48 @@
 
 from dataclasses import replace
 
+from ...evaluator.measure.proof import Proof
 from ...evaluator.measure.suite import Suite
 from ...evaluator.outcome import Outcome
-from ...evaluator.project.regions import Assignment
-from ...graphs import Level
+from ...evaluator.project.regions import Assignment, Standard
+from ...graphs import Candidate, Level, PhaseOrder
 from ..records.results import Build, Gain, Point, ProgramPart
+from .footprints import footprint_of
 
 
 def describe(suite: Suite, assignment: Assignment, outcome: Outcome) -> Build:
-    first = next(iter(assignment.orders.values()), suite.catalogue.genome(assignment.standard))
+    level = assignment.standard
+    genome = suite.catalogue.genome(level) if isinstance(level, Level) else Candidate(PhaseOrder())
+    first = next(iter(assignment.orders.values()), genome)
     pipeline, replay = suite.catalogue.render(first.order), suite.replay(assignment)
     parts = {name: ProgramPart(part.metrics, part.code) for name, part in outcome.parts.items()}
     return Build(assignment, first, pipeline, replay, outcome.metrics, outcome.code, parts)
 
 
-def describe_level(suite: Suite, level: Level) -> Build:
-    return describe(suite, Assignment(level), suite.levels[level])
+def describe_level(suite: Suite, level: Standard) -> Build:
+    return _deliverable(suite, describe(suite, Assignment(level), suite.levels[level]))
 
 
-def proven(suite: Suite, assignment: Assignment) -> Point:
+def _deliverable(suite: Suite, build: Build) -> Build:
+    footprints = {
+        name: suite.bench.call(footprint_of, each.builder, recording, build.assignment)
+        for name, each in suite.evaluators.items()
+        if (recording := each.program.graph.recording)
+    }
+    return replace(build, footprints=footprints)
+
+
+def proven(suite: Suite, assignment: Assignment, against: Standard | None = None) -> Point:
     """Raises `Failure`."""
-    proof = suite.prove(assignment)
-    described, parts = describe(suite, assignment, proof.outcome), {}
+    proof = suite.prove(assignment, against)
+    described, parts = _deliverable(suite, describe(suite, assignment, proof.outcome)), {}
     for program, part in described.parts.items():
         own = proof.parts[program].confirmations[suite.objectives[0]]
         parts[program] = replace(part, speedup=own.speedup, interval=own.interval)
-    held_out = {n: Gain(c.speedup, c.interval) if c else None for n, c in proof.held_out.items()}
-    return Point(replace(described, parts=parts, held_out=held_out), proof.confirmations)
+    return Point(
+        replace(described, parts=parts, held_out=held_out_gains(proof)), proof.confirmations
+    )
+
+
+def held_out_gains(proof: Proof) -> dict[str, Gain | None]:
+    return {n: Gain(c.speedup, c.interval) if c else None for n, c in proof.held_out.items()}

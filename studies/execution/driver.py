@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.metadata import version
 
 from ...evaluator.build.workbench import Workbench
@@ -175,12 +175,18 @@ class Driver:
         settings, entry, evaluators = self._settings, self._entries.get(name), []
         for program in (each.program for each in group):
             which = f" of {program.name}" if len(group) > 1 else ""
-            self._watcher.stage(name, f"measuring the standard levels{which}")
+            self._show_progress(name)
+            if not program.graph.command:  # which has stages of its own
+                self._bench.progress.stage(f"measuring the standard levels{which}")
             earlier = entry.header.footing(program.name) if entry else None
             evaluators.append(evaluator_for(settings, self._bench, program, earlier))
         return Suite(name, evaluators)
 
+    def _show_progress(self, name: str) -> None:
+        self._bench.progress.show = partial(self._watcher.stage, name)
+
     def _tune(self, suite: Suite) -> None:
+        self._show_progress(suite.name)
         plan = replace(self._plan, space=self._space(suite), model=self._model(suite.name))
         place = list(self._groups).index(suite.name)
         with uninterrupted():
@@ -199,6 +205,7 @@ class Driver:
             self._report(result)
 
     def _report(self, result: Result) -> None:
+        self._bench.progress.rest()
         self._results.append(result)
         self._watcher.finished(result)
 
@@ -237,6 +244,7 @@ class Driver:
                 orders=orders_facts(settings),
                 llvm=decode(LlvmRecord, plan.toolchain.to_json(), "LLVM"),
                 board=self._bench.target.device,
+                earlier=plan.earlier,
             )
         )
         header = replace(

@@ -14,10 +14,10 @@ from ...evaluator.measure.evaluator import Evaluator
 from ...evaluator.measure.suite import Suite
 from ...evaluator.metrics import SIZE, sampled
 from ...evaluator.outcome import Outcome
-from ...evaluator.project.regions import Assignment, Region
+from ...evaluator.project.regions import Assignment, Region, Standard
 from ...evaluator.settings.mistakes import about
 from ...evaluator.targets.target import Device, is_emulated
-from ...graphs import Candidate, Level
+from ...graphs import Candidate
 from ..inputs.programs import check_metrics, combine, resolve
 from ..records.codec import encode
 from ..records.results import Build, levels_json
@@ -31,8 +31,8 @@ class Evaluation:
     program: str
     outcome: Outcome
     build: Build
-    baseline: Level
-    baselines: Mapping[Level, Outcome]
+    baseline: Standard
+    baselines: Mapping[Standard, Outcome]
     board: Device | None
 
     def to_json(self) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def evaluate_order(settings: Measurement, order: Order, file: str | None = None)
             baselines.best, {Region(os.path.normpath(file) if file else None): candidate}
         )
         with about("file"):
-            evaluator.program.graph.check_regions(assignment)
+            evaluator.builder.graph.check_regions(assignment)
         [outcome] = evaluator.evaluate([assignment])
         if outcome.ok and sampled(settings.objectives):
             [again] = evaluator.remeasure([assignment])

@@ -8,8 +8,8 @@ from typing import TypeVar
 from ...evaluator.measure.confirmation import LEAST_GAIN, Confirmation
 from ...evaluator.metrics import SIZE, TIME, Metric, exact_one, sampled
 from ...evaluator.outcome import Failure, Outcome
-from ...evaluator.project.regions import Assignment
-from ...graphs import Candidate, Level
+from ...evaluator.project.regions import Assignment, Standard
+from ...graphs import Candidate
 from ..records.results import Point, Trial
 from .builds import describe_level, proven
 from .finalists import Finalist, contenders, simplest, timed_again
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 _RERACED, _CONFIRMED = 24, 10
 _Item = TypeVar("_Item")
-_Runner = tuple[Candidate | Level, Outcome]
+_Runner = tuple[Candidate | Standard, Outcome]
 
 
 def confirmed_front(slot: Slot, trials: Sequence[Trial], deadline: float) -> list[Point]:
@@ -87,7 +87,7 @@ def _with_lead(kept: list[Point], points: Sequence[Point]) -> list[Point]:
     return [p for p in kept if p.bytes < lead.bytes and speedup(p) < speedup(lead)] + [lead]
 
 
-def _point(slot: Slot, build: Candidate | Level) -> Point:
+def _point(slot: Slot, build: Candidate | Standard) -> Point:
     suite = slot.suite
     if isinstance(build, Candidate):
         return proven(suite, slot.filled(build))

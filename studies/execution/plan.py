@@ -8,10 +8,12 @@ from ...evaluator.build.workbench import Workbench
 from ...evaluator.errors import InputError
 from ...evaluator.llvm.catalogue import load_catalogue
 from ...evaluator.llvm.toolchain import Toolchain, find_toolchain
+from ...evaluator.project.regions import Assignment
 from ...evaluator.settings.measurement import Placement
 from ...evaluator.settings.mistakes import about
 from ...operators import SearchSpace
 from ...search.learning.model import Model
+from ..inputs.earlier import earlier_result
 from ..inputs.model_files import unpacked
 from ..inputs.models import model_for, with_genes_of
 from ..inputs.programs import Resolved, check_metrics, recall, resolve
@@ -42,6 +44,7 @@ class Plan:
     space: SearchSpace
     model: Model | None
     entries: Sequence[Entry] = ()
+    earlier: Assignment | None = None
 
 
 def plan_new(settings: Settings, objects: Objects) -> Plan:
@@ -55,7 +58,9 @@ def plan_new(settings: Settings, objects: Objects) -> Plan:
         settings = settings.changed(outstanding=ahead)
     model = model_for(settings, learns_from(strategy.factory), load_catalogue(toolchain))
     space = _space(settings, strategy, toolchain, model)
-    return Plan(settings, strategy, programs, toolchain, space, model)
+    with about("start_from"):
+        earlier = earlier_result(settings, load_catalogue(toolchain), toolchain.version)
+    return Plan(settings, strategy, programs, toolchain, space, model, earlier=earlier)
 
 
 def plan_for(plan: Plan, bench: Workbench) -> Plan:
@@ -103,7 +108,7 @@ def plan_resumed(entries: Sequence[Entry], given: Mapping[str, Any], objects: Ob
     space = replace(space, omitted=unasked_risks(space, settings, load_catalogue(toolchain)))
     model = unpacked(kept) if (kept := entries[0].attributes.get(MODEL)) else None
     strategy.make(space, settings, model)
-    return Plan(settings, strategy, programs, toolchain, space, model, entries)
+    return Plan(settings, strategy, programs, toolchain, space, model, entries, header.earlier)
 
 
 def plan_again(entries: Sequence[Entry], settings: Settings) -> Plan:

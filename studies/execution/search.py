@@ -51,6 +51,7 @@ class Search:
         )
 
     def run(self, strategy: Strategy) -> Tally:
+        self._suite.bench.progress.rest()
         schedule = self._resume(strategy)
         started: dict[Batch, _Trials] = {}
         try:

@@ -27,4 +27,4 @@ class Slot:
         return self.filled(self.space.expand(genome))
 
     def stage(self, activity: str) -> None:
-        self.watcher.stage(self.suite.name, activity)
+        self.suite.bench.progress.stage(activity)

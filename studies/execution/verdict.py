@@ -81,7 +81,7 @@ def contributions(suite: Suite, winner: Assignment) -> list[Contribution]:
 def best_so_far(slot: Slot, trials: Sequence[Trial]) -> Unconfirmed:
     """The leading trial, or the best level if none leads it. Nothing is run."""
     suite, objective = slot.suite, slot.suite.objectives[0]
-    build = describe_level(suite, suite.best())
+    build = describe(suite, Assignment(suite.best()), suite.levels[suite.best()])
     for genome, outcome in _ahead(suite, contenders(suite, trials))[:1]:
         build = describe(suite, slot.assigned(genome), outcome)
     estimate = suite.baseline(objective) / build.metrics[objective]

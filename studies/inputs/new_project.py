@@ -16,8 +16,8 @@ from .project_file import DEFAULT_FILE
 
 _MAIN = re.compile(rb"^\s*(int\s+)?main\s*\(", re.MULTILINE)
 _COMMENT = re.compile(rb"/\*.*?\*/|//[^\n]*|(\"(\\.|[^\"\\\n])*\")", re.DOTALL)
-_DIRECTIVE = re.compile(rb"\s*#\s*(if|el|endif)(\s*0|def|\s*defined)?")
-_NOT_THE_PROGRAM = re.compile(r"\..*|CMakeFiles|tests?|examples?|docs?|contrib|fuzz.*|bench.*")
+_DIRECTIVE = re.compile(rb"\s*#\s*(if|el|endif)(\s*0|def|\s*defined|\s+\(?\w*(?:TEST|MAIN|DEBUG))?")
+_NOT_THE_PROGRAM = re.compile(r"\..*|CMakeFiles|tests?|examples?|docs?|contrib|.*fuzz.*|bench.*")
 
 
 def init(folder: str | Path = ".") -> Path:
@@ -30,7 +30,8 @@ def init(folder: str | Path = ".") -> Path:
     databases = [*home.glob("compile_commands.json"), *sorted(home.glob("*/compile_commands.json"))]
     sources = list(read_compile_commands(databases[0], home)) if databases else _sources(home)
     mains = [each for each in sources if each.is_file() and _has_main(each.read_bytes())]
-    mains.sort(key=lambda each: (each.stem not in (home.name, "main"), _is_aside(each, home)))
+    usual = home.name, re.split(r"-\d", home.name)[0], "main"
+    mains.sort(key=lambda each: (each.stem not in usual, _is_aside(each, home)))
     name = mains[0].stem if mains and mains[0].stem != "main" else home.name or "program"
     patterns = sorted({shown_path(each.with_name(f"*{each.suffix}"), home) for each in sources})
     executable = shown_path(databases[0].with_name(name), home) if databases else name
@@ -60,7 +61,7 @@ def _sources(home: Path) -> list[Path]:
 
 
 def _has_main(source: bytes) -> bool:
-    """A library may have one in a comment, or under #ifdef for a tool of its own."""
+    """A library may have one in a comment, or under #if for a tool of its own."""
     lines, switched_off = [], list[bool]()
     for line in _COMMENT.sub(lambda match: match[1] or b" ", source).splitlines():
         if not (directive := _DIRECTIVE.match(line)):

@@ -28,6 +28,7 @@ from ...polybench import bundled_program, find_tree, kernel_names, tree_kernels,
 from ..records.header import Member
 from ..records.names import numbered
 from ..records.settings import Inputs, Measurement
+from .own_builds import as_command, check_imitable, check_settings, graph_of_build
 from .project_file import DEFAULT_FILE, Project, read_database, read_project
 from .workloads import given_fields, workload_of
 
@@ -58,12 +59,13 @@ def resolve(inputs: Inputs) -> list[Resolved]:
     found: dict[tuple[Path, ...], Resolved] = {}
     for project, bundled in projects:
         program = project.program
-        files = program.described_by[:1] or tuple(program.graph.sources)
+        files = program.described_by[:1] or tuple(program.graph.sources) or (program.folder,)
         own = _naming(inputs, [program.name] if bundled else files)
         found.setdefault(files, Resolved(_configured(project, own), own, bundled))
     for each in found.values():
         each.program.check_files()
-    if not any(step.tunable for each in found.values() for step in each.program.graph.compiles):
+    graphs = [each.program.graph for each in found.values()]
+    if not any(graph.command or graph.tunable for graph in graphs):
         raise InputError("assembly cannot be tuned: name the program's other sources too")
     return list(found.values())
 
@@ -84,7 +86,9 @@ def combine(resolved: Sequence[Resolved], bench: Workbench) -> list[Resolved]:
 
     Each gets the hardening of the user's own compiler.
     """
-    files = [each for each in resolved if not (each.program.is_kernel or each.program.described_by)]
+    for each in resolved:
+        check_imitable(each.program.graph)
+    files = [each for each in resolved if not (each.program.is_kernel or each.program.is_project)]
     mains = [each for each in files if len(files) == 1 or _has_main(each.program, bench)]
     if len(mains) not in (1, len(files)):
         names = ", ".join(each.program.graph.sources[0].name for each in mains) or "none"
@@ -135,6 +139,9 @@ def _naming(inputs: Inputs, programs: Sequence[str | Path]) -> Inputs:
 def _programs(word: str, inputs: Inputs) -> Iterator[tuple[Project, bool]]:
     # Not resolved: a link's own folder is where its #include lines look.
     path = user_path(word, inputs.folder)
+    if inputs.build:
+        yield _own_build(word, path, inputs.build), False
+        return
     if not path.exists() and word.lower() in (SUITE, *kernel_names()):
         word = word.lower()
     if word == SUITE or word in kernel_names():
@@ -155,7 +162,7 @@ def _programs(word: str, inputs: Inputs) -> Iterator[tuple[Project, bool]]:
             raise InputError(
                 f"{word} is a folder, and holds no {DEFAULT_FILE}, no .bc files and no kernels "
                 "of a PolyBench/C tree (which has utilities/benchmark_list). Name the source "
-                "files, or run phasewright init."
+                "files, or give --build."
             )
         yield from ((_loose(file), False) for file in files)
     elif path.suffix in SOURCE_SUFFIXES:
@@ -167,6 +174,16 @@ def _programs(word: str, inputs: Inputs) -> Iterator[tuple[Project, bool]]:
     else:
         suffixes = ", ".join(SOURCE_SUFFIXES)
         raise InputError(f"{word}: a program's files must end in {suffixes}, or .toml or .json")
+
+
+def _own_build(word: str, path: Path, command: str) -> Project:
+    if (path / DEFAULT_FILE).is_file():
+        path, word = path / DEFAULT_FILE, os.path.join(word, DEFAULT_FILE)  # noqa: PTH118
+    if path.is_dir():
+        return Project(Program(graph_of_build(command, path.resolve(), None, None)))
+    if path.suffix.lower() != ".toml":
+        raise InputError(f"{word}: with a build command, name the project's folder or its file")
+    return read_project(_plain(path), word, command)
 
 
 def _stopped_clock(sources: Sequence[Path], cflags: Sequence[str]) -> tuple[str, ...]:
@@ -211,6 +228,8 @@ def _configured(project: Project, inputs: Inputs) -> Program:
         raise InputError(f"{program.name} is a kernel, and prints no metrics")
     if program.is_kernel and inputs.scope is Scope.WHOLE:
         raise SettingError(["scope"], f"{program.name} is a kernel, which has just one file")
+    if program.graph.command:
+        check_settings(inputs, inputs.scope or program.graph.scope)
     cflags, ldflags = inputs.cflags, inputs.ldflags
     if program.described_by:
         cflags, ldflags = absolute_flags(cflags, here), absolute_flags(ldflags, here)
@@ -219,7 +238,7 @@ def _configured(project: Project, inputs: Inputs) -> Program:
         graph.with_steps(lambda step: step.with_flags(project.file_flags.get(step.source, ()))),
         scope=inputs.scope or graph.scope,
         strip_optnone=inputs.strip_optnone,
-        folder=graph.folder if program.described_by else here,
+        folder=graph.folder if program.is_project else here,
     )
     return replace(
         program,
@@ -240,6 +259,10 @@ def _workloads(
     elif "command" in given:
         raise SettingError(["run" if given["command"] else "args"], "each workload has its own")
     shared = {**project.running, **given}
+    if graph.command:
+        return tuple(
+            as_command(Workload(n, **shared | dict(own)), graph) for n, own in named.items()
+        )
     return tuple(
         workload_of(name, shared | dict(own), graph.folder, graph.executable)
         for name, own in named.items()

@@ -1,15 +1,15 @@
 """A project file: the sources and flags of one program, and how to run and check it."""
 
+import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from ...evaluator.errors import InputError
-from ...evaluator.files import SETTINGS_MEGABYTES, read_text, shown_path
+from ...evaluator.files import SETTINGS_MEGABYTES, among, read_text, shown_path
 from ...evaluator.project.arguments import absolute_flags, usable_flags
 from ...evaluator.project.compile_commands import read_compile_commands, recorded_graph
 from ...evaluator.project.graph import SOURCE_SUFFIXES, BuildGraph, Compile
@@ -20,13 +20,20 @@ from ...evaluator.settings.mistakes import SettingError, about, plain_key
 from ...evaluator.settings.spelling import several, shell_words
 from ..records.settings import ProgramSettings, RunSettings, Settings
 from ..records.versions import check_version
+from .own_builds import graph_of_build
 from .toml_files import placed, read_toml, version_in
 from .workloads import given_fields, matching
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
 DEFAULT_FILE = "phasewright.toml"
 
 PROGRAM_NAME = r"^[^/\x00-\x1f]+$"
+_OF_AN_IMITATION = (
+    *("sources", "compile_commands", "cflags", "cxxflags", "file_flags"),
+    *("ldflags", "libraries", "keep_symbols"),
+)
 
 
 class _Workload(RunSettings):
@@ -70,7 +77,8 @@ class Project:
     file_flags: Mapping[Path, Sequence[str]] = field(default_factory=dict)
 
 
-def read_project(path: Path, shown: str) -> Project:
+def read_project(path: Path, shown: str, build: str | None = None) -> Project:
+    """A `build` command beats the file's."""
     text = read_text(path, SETTINGS_MEGABYTES)
     document = read_toml(text, shown)
     with _placing(text, shown):
@@ -78,8 +86,9 @@ def read_project(path: Path, shown: str) -> Project:
         workloads = {
             name: _workload(name, own, path.parent) for name, own in given.workloads.items()
         }
-        program = _program(given, path)
-        file_flags = _file_flags(given, program.graph)
+        command = build or given.build
+        program = _own_build(given, path, command) if command else _program(given, path)
+        file_flags = {} if command else _file_flags(given, program.graph)
         return Project(program, given_fields(given, path.parent), workloads, file_flags)
 
 
@@ -112,6 +121,14 @@ def _workload(name: str, table: Mapping[str, Any], folder: Path) -> dict[str, An
         misplaced = error.key[0] in _File.declared().keys() - _Workload.declared().keys()
         problem = "belongs above the first table" if misplaced else error.problem
         raise SettingError(["workloads", name, *error.key], problem) from None
+
+
+def _own_build(given: _File, path: Path, command: str) -> Program:
+    if unused := [key for key in _OF_AN_IMITATION if getattr(given, key)]:
+        log.info("The build command takes the place of %s in %s", ", ".join(unused), path.name)
+    graph = graph_of_build(command, path.parent, given.name, given.executable)
+    graph = replace(graph, scope=given.scope or graph.scope, excluded=given.exclude)
+    return Program(graph, printed=given.printed, described_by=(path,))
 
 
 def _program(given: _File, path: Path) -> Program:
@@ -152,7 +169,7 @@ def _file_flags(given: _File, graph: BuildGraph) -> dict[Path, tuple[str, ...]]:
 def _sources(given: _File, folder: Path, listed: Sequence[Path]) -> list[Path]:
     """`sources` picks among those of compile_commands, or adds to them."""
     if not (given.sources or listed):
-        raise SettingError(["sources"], "must be given, or else compile_commands")
+        raise SettingError(["sources"], "must be given, or else build or compile_commands")
     with about("sources"):
         named = [path for pattern in given.sources for path in matching(pattern, folder)]
         for path in (p for p in named if p.suffix not in SOURCE_SUFFIXES or p.is_dir()):
@@ -168,16 +185,7 @@ def _sources(given: _File, folder: Path, listed: Sequence[Path]) -> list[Path]:
 
 
 def _among(pattern: str, sources: Sequence[Path], folder: Path, key: str) -> list[Path]:
-    """A pattern that matches a folder matches all in it."""
-    plain = os.path.normpath(pattern).replace("**/", "*")
-    names = {source: shown_path(source.resolve(), folder.resolve()) for source in sources}
-    found = [
-        source
-        for source, name in names.items()
-        if plain in (name, shown_path(source, folder))
-        or fnmatch(name, plain)
-        or fnmatch(name, f"{plain}/*")
-    ]
+    found = [source for source in sources if among(pattern, source, folder)]
     if not found:
         raise SettingError([key], f"{pattern} matches none of the sources")
     return found

@@ -66,7 +66,11 @@ class StudyFile:
     def _studies(self, document: _Table) -> Iterator[Settings]:
         check_version("it", version_in(document), FORMAT)
         document = {key: value for key, value in document.items() if plain_key(key) != "format"}
-        if "programs" not in document and document.keys() & {"sources", "compile_commands"}:
+        if "programs" not in document and document.keys() & {
+            "sources",
+            "compile_commands",
+            "build",
+        }:
             raise InputError("this is a project file: give it to phasewright tune")
         given, tables = self._split(document)
         given = {k: spelt_out(k, v) for k, v in (self._rooted(given) | self._overrides).items()}

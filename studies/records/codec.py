@@ -9,6 +9,7 @@ from pydantic_core import core_schema
 
 from ...evaluator.errors import InputError
 from ...evaluator.outcome import Outcome
+from ...evaluator.project.regions import Assignment
 from ...graphs import Candidate
 from .settings import Budget
 
@@ -24,6 +25,7 @@ def stored_by(read: Callable[[Any], Any], write: Callable[[Any], Any]) -> GetPyd
 
 StoredBudget = Annotated[Budget, stored_by(Budget.read, Budget.to_json)]
 StoredCandidate = Annotated[Candidate, stored_by(Candidate.from_json, Candidate.to_json)]
+StoredAssignment = Annotated[Assignment, stored_by(Assignment.from_json, Assignment.to_json)]
 StoredOutcome = Annotated[Outcome, stored_by(Outcome.from_json, Outcome.to_json)]
 
 

@@ -11,10 +11,11 @@ from ...evaluator.llvm.toolchain import was_used
 from ...evaluator.measure.levels import Footing, ranked_levels
 from ...evaluator.metrics import Metric, sampled
 from ...evaluator.project.moves import FolderMove
+from ...evaluator.project.regions import OWN, Standard
 from ...evaluator.targets.target import Device, is_emulated
-from ...graphs import Level
-from .codec import StoredBudget, StoredOutcome, stored_by
+from .codec import StoredAssignment, StoredBudget, StoredOutcome, stored_by
 from .settings import Budget, Settings
+from .versions import EARLIER_RESULT, OWN_BUILD
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +67,7 @@ class Header:
     `members` are the single programs, since one search may serve several. `references` has a hash
     of the right output of this search's members. `graph` and `orders` identify the user's files.
     `imported` has the labels of an experiment that came from a results CSV of the thesis's.
+    `earlier` is the result that the search starts from.
     """
 
     study: str
@@ -74,7 +76,7 @@ class Header:
     members: dict[str, Member]
     settings: Annotated[Settings, stored_by(Settings.read, Settings.to_json)]
     strategy: StrategyRecord
-    baselines: dict[Level, StoredOutcome] = field(default_factory=dict)
+    baselines: dict[Standard, StoredOutcome] = field(default_factory=dict)
     references: dict[str, str] = field(default_factory=dict)
     taught_by: list[str] = field(default_factory=list)
     graph: dict[str, Any] | None = None
@@ -86,6 +88,11 @@ class Header:
     started: str = ""
     stored_at: str | None = None
     imported: dict[str, str] | None = None
+    earlier: StoredAssignment | None = None
+
+    @property
+    def requires(self) -> list[str]:
+        return [OWN_BUILD] * (OWN in self.baselines) + [EARLIER_RESULT] * bool(self.earlier)
 
     @property
     def emulated(self) -> bool:

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, Self
 from ...evaluator.measure.confirmation import CONFIDENCE, Confirmation
 from ...evaluator.metrics import SIZE, Metric, exact_one, metric_named, sampled
 from ...evaluator.outcome import Outcome
-from ...evaluator.project.regions import PROGRAM, Assignment, Region
+from ...evaluator.project.regions import PROGRAM, Assignment, Region, Standard, standard_named
 from ...evaluator.targets.target import Device, is_emulated
-from ...graphs import Candidate, Level
+from ...graphs import Candidate
 from ...search import Proposal
 from .codec import StoredBudget, decode, encode
+from .footprint import Footprint
 
 
 class Verdict(StrEnum):
@@ -52,6 +53,15 @@ class Gain(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class OwnGain:
+    """The `metrics` of the project's own build, and the `speedup` over it of what is delivered."""
+
+    metrics: Mapping[str, float]
+    speedup: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True, slots=True)
 class ProgramPart:
     """What a shared order does for one of its programs. It has a `speedup` once confirmed."""
 
@@ -66,7 +76,7 @@ class Build:
     """An assignment, and what is known of it.
 
     `candidate` is its first order, or else its level's genome. `held_out` has the gain in time on
-    each such workload that was timed.
+    each such workload that was timed. `footprints` has each program whose own build was recorded.
     """
 
     assignment: Assignment
@@ -77,6 +87,7 @@ class Build:
     code: str | None
     parts: Mapping[str, ProgramPart] = field(default_factory=dict)
     held_out: Mapping[str, Gain | None] = field(default_factory=dict)
+    footprints: Mapping[str, Footprint] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         assignment = self.assignment
@@ -91,6 +102,7 @@ class Build:
             "files": {file: each.to_json() for file, each in assignment.files.items()},
             "rest": str(assignment.standard) if assignment.files else None,
             "held_out": gains_json(self.held_out),
+            "footprints": {name: encode(each) for name, each in self.footprints.items()},
         }
 
     @classmethod
@@ -103,6 +115,10 @@ class Build:
             held_out={
                 name: gain and Gain(gain["speedup"], tuple(gain["interval"]))
                 for name, gain in data["held_out"].items()
+            },
+            footprints={
+                name: decode(Footprint, each, "the study")
+                for name, each in data.get("footprints", {}).items()
             },
         )
 
@@ -167,8 +183,8 @@ class Result:
 
     program: str
     objectives: Sequence[Metric]
-    baseline: Level
-    baselines: Mapping[Level, Outcome]
+    baseline: Standard
+    baselines: Mapping[Standard, Outcome]
     build: Build
     confirmation: Confirmation | None
     tally: Tally
@@ -177,6 +193,7 @@ class Result:
     contributions: Sequence[Contribution] = ()
     refusal: str | None = None
     shares: Mapping[str, float] = field(default_factory=dict)
+    own: OwnGain | None = None
 
     @property
     def objective(self) -> Metric:
@@ -212,6 +229,7 @@ class Result:
             "speedup": self.speedup,
             "interval": list(self.interval),
             "confidence": CONFIDENCE,
+            "own": self.own and encode(self.own),
             **self.build.to_json(),
             **encode(self.tally),
             "baselines": levels_json(self.baselines),
@@ -229,8 +247,11 @@ class Result:
         return cls(
             data["program"],
             tuple(map(metric_named, data["objectives"])),
-            Level(data["baseline"]),
-            {Level(level): Outcome.from_json(each) for level, each in data["baselines"].items()},
+            standard_named(data["baseline"]),
+            {
+                standard_named(level): Outcome.from_json(each)
+                for level, each in data["baselines"].items()
+            },
             Build.from_json(data),
             data["confirmation"] and Confirmation.from_json(data["confirmation"]),
             decode(Tally, data, "the study"),
@@ -239,6 +260,7 @@ class Result:
             [Contribution(**each) for each in data["contributions"]],
             data["refusal"],
             data["shares"],
+            decode(OwnGain, data["own"], "the study") if data.get("own") else None,
         )
 
 
@@ -247,7 +269,7 @@ class Unconfirmed:
     """The best trial of a search that was interrupted. Its `estimate` may be noise."""
 
     program: str
-    baseline: Level
+    baseline: Standard
     estimate: float
     build: Build
 
@@ -297,5 +319,5 @@ def gains_json(gains: Mapping[str, Gain | None]) -> dict[str, Any]:
     return {name: gain and gain._asdict() for name, gain in gains.items()}
 
 
-def levels_json(outcomes: Mapping[Level, Outcome]) -> dict[str, dict[str, Any]]:
+def levels_json(outcomes: Mapping[Standard, Outcome]) -> dict[str, dict[str, Any]]:
     return {str(level): outcome.to_json() for level, outcome in outcomes.items()}

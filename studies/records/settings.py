@@ -44,7 +44,7 @@ from .readers import (
     read_starts,
 )
 
-_TRIALS = 300
+_TRIALS, _TRIALS_FROM_EARLIER = 300, 50
 _Measurement = TypeVar("_Measurement", bound="Measurement")
 
 
@@ -88,6 +88,9 @@ class RunSettings(Checks, title="The program"):
 class ProgramSettings(RunSettings, title="The program"):
     """What flags and a project file can both say of a program."""
 
+    build: str | None = setting(
+        None, "The project's own build command: tune what it builds.", "COMMAND", read=command
+    )
     cflags: tuple[str, ...] = setting((), "Flags for every clang command.", read=shell_words)
     ldflags: tuple[str, ...] = setting((), "More flags for linking.", read=shell_words)
     scope: Scope | None = setting(
@@ -198,6 +201,9 @@ class Space(Group, title="The search space"):
 class Settings(Measurement, Space, Budget):
     """A whole study."""
 
+    start_from: str | None = setting(
+        None, "Start from an earlier result.", "RECIPE|STUDY", flag="--from"
+    )
     strategy: str = setting("auto", "See: phasewright list strategies", "NAME")
     strategy_settings: dict[str, Any] = setting(
         dict,
@@ -255,7 +261,8 @@ class Settings(Measurement, Space, Budget):
     def budget(self) -> Budget:
         """A list of orders needs none."""
         budget = Budget.of(self)
-        return budget if budget.given or self.lists_orders else Budget(trials=_TRIALS)
+        usual = _TRIALS_FROM_EARLIER if self.start_from else _TRIALS
+        return budget if budget.given or self.lists_orders else Budget(trials=usual)
 
     @property
     def lists_orders(self) -> bool:
@@ -277,6 +284,13 @@ class Order(Group):
     option: dict[str, str] = setting(
         dict, "An option for opt and llc.", "NAME=VALUE", read=llvm_options
     )
+
+
+def with_programs(programs: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A build command is for the working folder, unless another is named."""
+    if not (programs or settings.get("build")):
+        raise SettingError(["programs"], "name a program, or give the project's --build and --run")
+    return {**settings, "programs": programs or "."}
 
 
 def flag_for(name: str, group: type[Group] = Settings) -> str:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import Self
 
-from ...evaluator.project.regions import Assignment, Region
-from ...graphs import Level
+from ...evaluator.project.regions import Assignment, Region, Standard
 from .codec import StoredBudget, StoredCandidate
 from .history import History
 from .results import Stop
@@ -51,16 +50,19 @@ class Turns:
     """`shares` has each file's part of the objective. One without a winner is built at `standard`.
 
     The hot ones share the budget as they share the objective. A larger budget gives another round.
+    A file may start with an order that it `inherited` from an earlier result.
     """
 
-    standard: Level
+    standard: Standard
     shares: Mapping[str, float] = field(default_factory=dict)
     taken: tuple[Turn, ...] = ()
+    inherited: Mapping[str, StoredCandidate] = field(default_factory=dict)
 
     def assignment(self, trial: int | None = None) -> Assignment:
         """Of all turns' winners, or of those that were known to the trial of that number."""
         known = self.taken if trial is None else [t for t in self.taken if t.first <= trial][:-1]
-        return Assignment(self.standard, {t.region: t.winner for t in known if t.winner})
+        orders = {Region(file): order for file, order in self.inherited.items()}
+        return Assignment(self.standard, orders | {t.region: t.winner for t in known if t.winner})
 
     def next_turn(self, total: Budget, history: History) -> Turn | None:
         """The one under way, or a new one, or None when the budget is spent."""
@@ -70,7 +72,8 @@ class Turns:
                 if history.trials > last.first or _part_of_the_rest(total, history, 1)
                 else None
             )
-        hot = hottest(self.shares)
+        if not (hot := hottest(self.shares)):
+            return None
         waiting = hot[len(self.taken) % len(hot) :]
         if waiting == hot and self.taken and self.taken[-1].total == total:
             return None

@@ -201,7 +201,7 @@ def _winner(winner: Champion, metric: Metric, drawn: bool) -> Iterator[Block]:
         rows = [(name, p.speedup, *(p.interval or ())) for name, p in result.build.parts.items()]
         columns = {"program": TEXT} | dict.fromkeys(("speedup", "low", "high"), RATIO)
         yield Table("parts", "The shared order on each program", columns, rows)
-    if result:
+    if result and result.build.replay:
         yield Fold("To rebuild it without Phasewright", [Listing("\n".join(result.build.replay))])
 
 

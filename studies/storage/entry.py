@@ -10,7 +10,7 @@ from typing import Any
 from ...evaluator.files import shown_path
 from ...evaluator.outcome import Outcome
 from ...evaluator.project.moves import FolderMove
-from ...graphs import Level
+from ...evaluator.project.regions import Standard
 from ...operators import SearchSpace
 from ..records.codec import decode
 from ..records.header import Header
@@ -90,6 +90,6 @@ class Entry:
         return space_from_json(self.attributes[SPACE]) if SPACE in self.attributes else None
 
     @property
-    def levels(self) -> Mapping[Level, Outcome]:
+    def levels(self) -> Mapping[Standard, Outcome]:
         """As they were last measured."""
         return self.result.baselines if self.result else self.header.baselines

@@ -151,9 +151,7 @@ class Storage:
 
     def set_header(self, entry: Entry, header: Header) -> Entry:
         """In today's format, which an earlier release then refuses."""
-        return self.set(
-            entry, HEADER, {**entry.attributes[HEADER], "format": STUDY_FORMAT, **encode(header)}
-        )
+        return self.set(entry, HEADER, {**entry.attributes[HEADER], **_stored(header)})
 
     def create(self, header: Header, shared: Mapping[str, Any]) -> Entry:
         """Start an entry of a study that was claimed. It counts once its header is written.
@@ -161,7 +159,7 @@ class Storage:
         `shared` are the attributes that only the study's first entry has.
         """
         name = header.study if len(header.programs) == 1 else f"{header.study}/{header.program}"
-        attributes = {**shared, HEADER: {"format": STUDY_FORMAT, **encode(header)}}
+        attributes = {**shared, HEADER: _stored(header)}
         objectives = list(map(str, header.settings.objectives))
         with self.access() as optuna:
             directions, old = [StudyDirection.MINIMIZE] * len(objectives), self._named(name)
@@ -249,6 +247,10 @@ class Storage:
 def members_of(group: str, names: Iterable[str]) -> list[str]:
     """The studies of a sweep or a comparison, or of a part of one."""
     return [name for name in names if name.startswith(f"{group},")]
+
+
+def _stored(header: Header) -> dict[str, Any]:
+    return {"format": STUDY_FORMAT, "requires": header.requires, **encode(header)}
 
 
 def readable(name: str, entries: list[Entry]) -> list[Entry]:

@@ -89,7 +89,7 @@ def _lines(storage: Storage, name: str, given: Mapping[str, str]) -> Iterator[st
     measured = False
     for entry in entries:
         stored = entry.levels
-        for level, outcome in stored.items():
+        for level, outcome in ((lv, o) for lv, o in stored.items() if isinstance(lv, Level)):
             own = labels | {"strategy": level.flag, "experiment": _moment(labels, level)}
             yield from _rows(own, (1, 1), entry.program, [level.flag] * 2, outcome, raw)
         trials = [trial for trial in storage.trials(entry) if "level" not in trial.proposal.note]

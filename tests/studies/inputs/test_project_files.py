@@ -8,8 +8,8 @@ from phasewright.evaluator.project.compile_commands import read_compile_commands
 from phasewright.evaluator.project.regions import Assignment
 from phasewright.graphs import Level
 from phasewright.studies import init
-from phasewright.studies.delivery.recipe import Recipe
 from phasewright.studies.inputs.programs import resolve
+from phasewright.studies.inputs.recipe_file import Recipe
 from phasewright.studies.records.settings import Inputs, Measurement
 
 from places import ROOT

@@ -1,0 +1,162 @@
+"""Repeat the archives and the links of a recorded build, with other objects in them."""
+
+import shutil
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from pathlib import Path
+from threading import Lock
+
+from ..host.tools import Tools
+from ..llvm.commands import Commands
+from ..outcome import Failure, Status
+from ..project.recording import Archive, LinkInput, RealLink, Recording, put
+from .code import Binary, Code, linked_sizes
+from .linker import PADDING, STRIP, Linker, pads_before
+
+
+class Relinker(Linker):
+    """Each binary is a folder, which has every product at its places.
+
+    The commands run as they were recorded, in the copy of the project, and so one at a time.
+    """
+
+    def __init__(
+        self, commands: Commands, tools: Tools, folder: Path, recording: Recording
+    ) -> None:
+        super().__init__(commands, tools, folder)
+        self._recording, self._root = recording, commands.graph.folder
+        self._own = tuple(s.origin.object.read_bytes() for s in commands.graph.compiles if s.origin)
+        self._lock = Lock()
+        # What was made last for each input, and of what: most stay the same from trial to trial.
+        self._made: dict[Hashable, tuple[Hashable, Path]] = {}
+        self._lead_to_the_run()
+
+    def first_steps(self) -> list[Callable[[], object]]:
+        return []
+
+    def own_object(self, number: int) -> bytes:
+        return self._own[number]
+
+    def link(self, code: Code, layout: int = 0) -> Binary:
+        """The project's own build is not linked again, unless it is to be moved."""
+        products = self._recording.products
+        if not layout and code.objects == self._own:
+            return self.binary_of(code, [each.own for each in products])
+        with self._lock:
+            return self.binary_of(code, self._linked(code.objects, layout, None))
+
+    def link_with(self, objects: Sequence[bytes], helper: Path) -> Path:
+        with self._lock:
+            return self._gathered(self._linked(objects, 0, helper))
+
+    def binary_of(self, code: Code, files: Sequence[Path], top: Path | None = None) -> Binary:
+        """`files` has one for each product. They were built in a copy under `top`."""
+        products = zip(self._recording.products, files, strict=True)
+        measured = [file for product, file in products if not product.held_out]
+        sizes = linked_sizes(measured, top or self._recording.top)
+        return Binary(code, self._gathered(files), linked=sizes)
+
+    def _gathered(self, files: Sequence[Path]) -> Path:
+        folder = self.new_path()
+        for product, file in zip(self._recording.products, files, strict=True):
+            for place in product.places:
+                put(file, folder / place)
+        return folder
+
+    def _linked(self, objects: Sequence[bytes], layout: int, helper: Path | None) -> list[Path]:
+        def more(number: int) -> tuple[Path, ...]:
+            """Each product has a copy of the helper, which knows the product's number."""
+            if not helper:
+                return ()
+            text = f"#define PRODUCT {number}\n{helper.read_text()}"
+            return (self._helper(self._written(text.encode(), ".c")),)
+
+        for product in self._recording.products:  # a library may need another, which is not named
+            for place in product.places:
+                put(product.own, self._root / place)
+        try:
+            return [
+                self._link_file(product.link, objects, layout, more(number))
+                for number, product in enumerate(self._recording.products)
+            ]
+        except Failure as failure:
+            message = str(failure).replace(f"{self._root}/", "")
+            raise Failure(Status.LINK_ERROR, message) from None
+        finally:
+            self._lead_to_the_run()
+
+    def _file(self, part: LinkInput, objects: Sequence[bytes]) -> Path:
+        if isinstance(part, Path):
+            return part
+        if isinstance(part, int):
+            return self._remembered(part, objects[part], lambda: self._written(objects[part]))
+        if isinstance(part, Archive):
+            files = tuple(self._file(each, objects) for _, each in part.members)
+            return self._remembered(part, files, lambda: self._archived(part, files))
+        return self._link_file(part, objects)
+
+    def _archived(self, archive: Archive, files: Sequence[Path]) -> Path:
+        """Members keep their names, which a linker script may go by. Two may have the same."""
+        folder, output, names, seen = self.new_path(), self.new_path(".a"), [], dict[str, int]()
+        folder.mkdir()
+        try:
+            for (name, _), file in zip(archive.members, files, strict=True):
+                seen[name] = seen.get(name, 0) + 1
+                put(file, folder / f"{seen[name]}/{name}")
+                names.append(f"{seen[name]}/{name}")
+            self._tools.run([archive.archiver, "qcsD", output, *names], folder=folder)
+        finally:
+            shutil.rmtree(folder)
+        return output
+
+    def _link_file(
+        self,
+        link: RealLink,
+        objects: Sequence[bytes],
+        layout: int = 0,
+        more: Sequence[Path] = (),
+    ) -> Path:
+        files = {path: self._file(part, objects) for path, part in link.inputs.items()}
+
+        def linked() -> Path:
+            for path, file in files.items():
+                if path.is_symlink() or not (path.exists() and path.samefile(file)):
+                    put(file, path)
+            for alias, path in self._aliases(files):
+                put(files[path], alias)
+            link.output.unlink(missing_ok=True)
+            words = [word for word in self._padded(link, layout) if not (more and word in STRIP)]
+            self._seconds = self._run(link.command([words[0], *more, *words[1:]]))
+            put(link.output, made := self.new_path())
+            return made
+
+        key = link, layout, bool(more)
+        return self._remembered(key, (*files.values(), *more), linked)
+
+    def _aliases(self, files: dict[Path, Path]) -> Iterator[tuple[Path, Path]]:
+        """The linker may look for a library under another of its names."""
+        for product in self._recording.products:
+            places = [self._root / place for place in product.places]
+            for wanted in files.keys() & places:
+                yield from ((place, wanted) for place in places if place != wanted)
+
+    def _padded(self, link: RealLink, layout: int) -> Iterator[str | Path]:
+        yield link.words[0]
+        inputs = 0
+        for before, word in zip(link.words, link.words[1:], strict=False):
+            is_file = layout and word.endswith((".o", ".a")) and before != "-Xlinker"
+            if is_file and not word.startswith("-"):
+                yield from (self._helper(PADDING) for _ in range(pads_before(inputs, layout)))
+                inputs += 1
+            yield word
+
+    def _remembered(self, key: Hashable, of: Hashable, make: Callable[[], Path]) -> Path:
+        if not (last := self._made.get(key)) or last[0] != of:
+            self._made[key] = of, make()
+            if last:
+                last[1].unlink()
+        return self._made[key][1]
+
+    def _lead_to_the_run(self) -> None:
+        for place in self._recording.places:
+            (self._root / place).unlink(missing_ok=True)
+            (self._root / place).symlink_to(self._recording.current / place)

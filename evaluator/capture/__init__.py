@@ -1,0 +1,1 @@
+"""Run a project's own build in a copy, and make a build graph of what it really did."""

@@ -1,0 +1,105 @@
+"""Which compiles stay as the project has them, and what clang needs to take over the others."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from ..errors import InputError
+from ..files import among
+from ..host.tools import Tools
+from ..llvm.clang import Clang
+from ..llvm.hardening import in_place_of
+from ..llvm.toolchain import Toolchain
+from ..project.arguments import Role, read_arguments
+from ..project.graph import C_SUFFIXES, BuildGraph, Compile
+
+_RANKS = {"": 0, "-O0": 0, "-Og": 1, "-O": 1, "-O1": 1, "-Oz": 2, "-Os": 2, "-O2": 3}
+_HIGHEST, _BARELY_OPTIMISED = 4, 1
+# The project's own compiler has accepted the code, and clang makes errors of some warnings.
+_NO_WARNINGS = "-Wno-everything"
+
+
+def with_exceptions(
+    graph: BuildGraph,
+    groups: Sequence[Sequence[int]],
+    measured: Collection[int],
+    toolchain: Toolchain,
+    tools: Tools,
+) -> BuildGraph:
+    """Each of `groups` has the compiles of one link or archive."""
+    steps, clang = graph.compiles, Clang(toolchain, graph, tools)
+    lower = set(_at_a_lower_level(steps, groups))
+    uses = Counter(flag for step in steps for flag in set(step.recorded))
+    lacking = clang.lacking(step.recorded for step in steps)
+    crossing = cache(lambda compiler: _for_its_target(compiler, toolchain, tools))
+
+    @cache
+    def refusal(flags: tuple[str, ...]) -> str:
+        try:
+            clang.backend(Path(os.devnull), [*(f for f in flags if f not in lacking), "-xc"])
+            for flag in lacking.intersection(flags):
+                in_place_of(flag)
+        except InputError as error:
+            return str(error).partition(". ")[0]
+        return ""
+
+    def reasons(number: int, step: Compile) -> Iterator[str]:
+        assert step.origin
+        yield step.left
+        if step.language not in ("c", "c++") and (
+            step.language or step.source.suffix not in C_SUFFIXES
+        ):
+            yield "it is not C or C++"
+        if any(among(pattern, step.source, graph.folder) for pattern in graph.excluded):
+            yield "the project file excludes it"
+        if number not in measured:
+            yield "only held-out workloads run it"
+        if number in lower:
+            yield f"the project builds it with {step.origin.level or 'no -O'}, unlike the others"
+        for each in (
+            each for each in read_arguments(step.recorded) if each.role is Role.INSTRUMENT
+        ):
+            yield f"it has {each.words[0]}"
+        for flag in (
+            f for f in sorted(lacking.intersection(step.recorded)) if 2 * uses[f] <= len(steps)
+        ):
+            yield f"the project gives it {flag}, which clang does not have"
+        yield refusal(step.machine_flags())
+
+    def settled(number: int, step: Compile) -> Compile:
+        step = step.with_flags([_NO_WARNINGS])
+        step = step.with_flags(() if step.names_target else crossing(step.compiler))
+        return replace(step, left=next(filter(None, reasons(number, step)), ""))
+
+    return replace(graph, compiles=tuple(map(settled, range(len(steps)), steps)))
+
+
+def _at_a_lower_level(steps: Sequence[Compile], groups: Sequence[Sequence[int]]) -> Iterator[int]:
+    """A project does that to get round a bug. Whole libraries often differ in -O2 and -O3."""
+    ranks = [_RANKS.get(step.origin.level, _HIGHEST) if step.origin else 0 for step in steps]
+    highest = max(ranks, default=0)
+    for group in filter(None, groups):
+        counts = Counter(ranks[number] for number in group)
+        usual = max(counts, key=lambda rank: (counts[rank], rank))
+        least = max(usual, min(highest, _BARELY_OPTIMISED + 1))
+        yield from (number for number in group if ranks[number] < least)
+
+
+def _for_its_target(compiler: str, toolchain: Toolchain, tools: Tools) -> tuple[str, ...]:
+    """For a cross compiler, the flags that give clang the same target and the same headers."""
+
+    def asked(flag: str) -> str:
+        return os.fsdecode(tools.run([compiler, flag]).stdout).strip()
+
+    triple = asked("-dumpmachine")
+    if triple.partition("-")[0] == os.uname().machine:
+        return ()
+    flags = ["--no-default-config"] * (toolchain.major >= 16) + [f"--target={triple}"]
+    if "clang" not in Path(compiler).resolve().name:
+        prefix = Path(asked("-print-libgcc-file-name")).resolve().parents[4]
+        sysroot = os.path.normpath(asked("-print-sysroot") or "/")
+        flags += f"--sysroot={sysroot}", f"--gcc-toolchain={prefix}"
+    return tuple(flags)

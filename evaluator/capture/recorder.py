@@ -1,0 +1,154 @@
+"""From a build command and the workloads, to a program whose graph is the real build's."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import InputError
+from ..files import shown_path
+from ..llvm.objects import is_linked, needed_by
+from ..llvm.toolchain import Toolchain
+from ..project.program import Program, Workload
+from ..project.recording import Archive, LinkInput, Product, RealLink, Recording
+from .exceptions import with_exceptions
+from .invocations import Invocation, read_log
+from .links import Tracer
+from .mirror import Mirror, walk
+from .scratch_build import ScratchBuild, Workshop
+from .watching import named_in, watched
+
+
+def record(
+    shop: Workshop,
+    toolchain: Toolchain,
+    program: Program,
+    variables: Callable[[Workload], dict[str, str]],
+    run_seconds: float | None,
+) -> Program:
+    """Without `run_seconds` its binaries cannot run here, and are known by their names alone."""
+    build = ScratchBuild(shop, program.folder, str(program.graph.command))
+    root = build.mirror.root
+    workloads = [_in_the_copy(each, program.folder, build.mirror) for each in program.workloads]
+    for again in (False, True):
+        build.run("building the project")
+        shop.progress.stage("watching it run" if run_seconds else "looking for its binaries")
+        seen = [
+            watched(shop, build, each, variables(each), run_seconds)
+            if run_seconds
+            else (_named(each, root, root / program.graph.link.output), "")
+            for each in workloads
+        ]
+        shop.progress.stage("reading what the build did")
+        tracer = Tracer(list(read_log(build.record)), root, build.record, shop.tools)
+        opened = {path for paths, _ in seen for path in paths if path.exists()}
+        binaries = sorted(path for path in opened if path.is_relative_to(root) and is_linked(path))
+        makers = {path: link for path in binaries if (link := tracer.maker_of(path))}
+        if makers or again or not binaries:
+            break
+        for path in binaries:  # Make takes a target without prerequisites for up to date
+            path.unlink()
+    tuned = {
+        p for w, (paths, _) in zip(workloads, seen, strict=True) if not w.held_out for p in paths
+    }
+    if not tuned & makers.keys():
+        raise _nothing_run(program, build, seen[0][1])
+    with shop.quiet.busy():
+        products = tuple(_products(tracer, makers, tuned, build))
+        others = tuple(sorted(opened - makers.keys()))
+        recording = Recording(program.folder, build.mirror.top, products, others, tracer.foreign)
+        graph = replace(
+            program.graph, folder=root, compiles=tuple(tracer.compiles.steps), recording=recording
+        )
+        measured = {n for each in products if not each.held_out for n in _compiles_in(each.link)}
+        graph = with_exceptions(graph, tracer.groups, measured, toolchain, shop.tools)
+    if not run_seconds:
+        workloads = [_finding_libraries(each, recording, root) for each in workloads]
+    return replace(program, graph=graph, workloads=tuple(workloads))
+
+
+def _in_the_copy(workload: Workload, home: Path, mirror: Mirror) -> Workload:
+    """What it takes from beside the project is copied too."""
+    folder = workload.folder or home
+    named = named_in(workload.command, Path()) | named_in(workload.check, Path())
+    beside = (Path(os.path.normpath(folder / each)) for each in named if each.parts[:1] == ("..",))
+    for path in (*beside, *workload.inputs):
+        if not mirror.home.is_relative_to(path):
+            mirror.bring(path)
+    stdin = workload.stdin
+    return replace(
+        workload,
+        command=workload.command and mirror.moved(workload.command),
+        check=workload.check and mirror.moved(workload.check),
+        folder=mirror.place_of(folder),
+        stdin=mirror.place_of(stdin) if stdin and stdin.is_relative_to(home) else stdin,
+        inputs=tuple(map(mirror.place_of, workload.inputs)),
+        outputs=tuple(map(mirror.place_of, workload.outputs)),
+    )
+
+
+def _named(workload: Workload, root: Path, executable: Path) -> set[Path]:
+    """The binaries among its words, and the project's libraries that those need."""
+    named = {executable, *named_in(workload.command, workload.folder or root)}
+    found = [path.resolve() for path in named if is_linked(path)]
+    libraries = {path.name: path.resolve() for path in walk(root) if ".so" in path.name}
+    for binary in found:
+        found += {libraries[name] for name in needed_by(binary) if name in libraries} - {*found}
+    return set(found)
+
+
+def _products(
+    tracer: Tracer, makers: Mapping[Path, Invocation], tuned: set[Path], build: ScratchBuild
+) -> Iterator[Product]:
+    root, links = build.mirror.root, dict[Invocation, list[Path]]()
+    aliases = {path: path.resolve() for path in walk(root) if path.is_symlink()}
+    for path, link in makers.items():
+        links.setdefault(link, []).extend([path, *(a for a in aliases if aliases[a] == path)])
+    # Before any link is repeated, which replaces them.
+    own = [shutil.copy(p[0], build.record / f"own-{n}") for n, p in enumerate(links.values())]
+    for (link, paths), file in zip(links.items(), own, strict=True):
+        places = tuple(path.relative_to(root) for path in paths)
+        yield Product(tracer.link_of(link), places, Path(file), tuned.isdisjoint(paths))
+
+
+def _compiles_in(part: LinkInput) -> Iterator[int]:
+    inner: Iterable[LinkInput] = ()
+    if isinstance(part, int):
+        yield part
+    elif isinstance(part, Archive):
+        inner = (each for _, each in part.members)
+    elif isinstance(part, RealLink):
+        inner = part.inputs.values()
+    yield from (number for each in inner for number in _compiles_in(each))
+
+
+def _finding_libraries(workload: Workload, recording: Recording, root: Path) -> Workload:
+    """On another machine, the folders that the link wrote into a binary are not there."""
+    here = workload.folder or root
+    found = {shown_path((root / p).parent, here) for p in recording.places if ".so" in p.name}
+    path = ":".join(f'"$PWD"/{shlex.quote(folder)}' for folder in sorted(found))
+    return replace(
+        workload, command=f"export LD_LIBRARY_PATH={path}; " * bool(path) + str(workload.command)
+    )
+
+
+def _nothing_run(program: Program, build: ScratchBuild, said: str) -> InputError:
+    links: Sequence[Invocation] = [each for each in read_log(build.record) if each.links]
+    outputs = dict.fromkeys(each.path(each.output()) for each in links)
+    made = [shown_path(path, build.mirror.root) for path in outputs if path.exists()]
+    if not made:
+        return InputError(
+            f"the build '{program.graph.command}' linked nothing with GCC or clang. If it has "
+            "nothing to do, make it clean first. A compiler is not seen if it is statically "
+            "linked, runs in a server or a container (as under sccache), or gets a cleared "
+            "environment."
+        )
+    command = next(each.command for each in program.workloads if not each.held_out)
+    return InputError(
+        f"the command '{command}' does not run anything that the build links. Start one of these "
+        f"by its path from the project's folder: {', '.join(made[:10])}"
+        + f"\nIt said:\n{said}"
+        * bool(said)
+    )

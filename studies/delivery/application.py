@@ -1,0 +1,123 @@
+"""Run a project's own build with a recipe in force."""
+
+import fcntl
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from ...evaluator.capture.interceptor import intercepting
+from ...evaluator.errors import InputError, MachineError
+from ...evaluator.files import shown_path, user_path
+from ...evaluator.host.cache import entry_path, lock_file
+from ...evaluator.llvm.toolchain import Llvm, Toolchain, find_toolchain
+from ...evaluator.project.regions import OWN
+from ...evaluator.settings.mistakes import about
+from ..inputs.recipe_file import Recipe
+from .applied import Applied, outdate
+from .build_files import scripts_for
+
+
+@dataclass(frozen=True, slots=True)
+class Application:
+    """Of the recipe's `files`, `tuned` are built as it says. `compiled` were made by this command.
+
+    The `stale` ones are among those, but do not have the code that was measured. `unused` says why
+    each of the others is not tuned. `status` is the command's.
+    """
+
+    status: int
+    files: int
+    tuned: int
+    compiled: int
+    stale: Sequence[str]
+    unused: Mapping[str, str]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class InForce:
+    """A recipe, for the project in its folder. The launcher keeps its notes in `folder`."""
+
+    def __init__(self, recipe: Recipe, host: Toolchain, folder: Path, risky: bool) -> None:
+        self._recipe, self._root = recipe, Path(recipe.settings.folder)
+        scripts = scripts_for(recipe, host, self._root, risky)
+        self._sources = [shown_path(each, self._root) for each in scripts.sources]
+        self._applied = applied = Applied(folder, scripts.for_applying())
+        self.variables = {"PHASEWRIGHT_LAUNCH": str(applied.script), "LLVM_BIN": str(host.bindir)}
+        if footprint := recipe.footprint:  # the tree may have been built without the recipe
+            waiting = [f.output for n, f in enumerate(footprint.files) if n not in applied.entries]
+            outdate(self._root / each for each in (*waiting, *footprint.linked * bool(waiting)))
+
+    def outcome(self, status: int) -> Application:
+        compiled, entries = self._applied.read_launcher(), self._applied.entries
+        files = self._recipe.footprint.files if self._recipe.footprint else ()
+        unused = {}
+        for number, source in enumerate(self._sources):
+            if number not in entries:
+                gone = not (self._root / source).exists()
+                unused[source] = (
+                    "there is no such file" if gone else "this command did not compile it"
+                )
+            elif has := entries[number].has:
+                unused[source] = f"it has {has}"
+        tuned = {number: each.code for number, each in entries.items() if each.code}
+        stale = [
+            file.source
+            for number, file in enumerate(files)
+            if file.code and not tuned.get(number, file.code).startswith(file.code)
+        ]
+        return Application(status, len(self._sources), len(tuned), compiled, stale, unused)
+
+
+def apply(
+    recipe: str | Path,
+    command: str | Sequence[str],
+    *,
+    llvm: Llvm = None,
+    risky: bool = False,
+    quiet_stdout: bool = False,
+) -> Application:
+    """`command` is a list of words, or text for the shell. It runs in the working folder.
+
+    With `quiet_stdout`, all that it prints goes to standard error.
+    """
+    stored = Recipe.read(user_path(str(recipe)))
+    words = ["sh", "-c", command] if isinstance(command, str) else list(command)
+    if not words:
+        raise InputError("name the build's command, as in: phasewright apply RECIPE -- make")
+    with about("llvm"):
+        host = find_toolchain(llvm or stored.llvm)
+    with _own_folder(stored.settings.folder) as folder:
+        in_force = InForce(stored, host, folder, risky)
+        if stored.assignment.level is OWN:
+            return in_force.outcome(_run(words, os.environ, quiet_stdout))
+        with intercepting(host, {**os.environ, **in_force.variables}) as environment:
+            return in_force.outcome(_run(words, environment, quiet_stdout))
+
+
+@contextmanager
+def _own_folder(project: str) -> Iterator[Path]:
+    name = f"applied-{sha256(os.fsencode(project)).hexdigest()[:12]}"
+    with lock_file(name) as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise MachineError(f"another phasewright apply is building {project}") from None
+        yield entry_path(name)
+
+
+def _run(words: Sequence[str], environment: Mapping[str, str], quiet_stdout: bool) -> int:
+    try:
+        # Make passes its job server on in open files.
+        stdout = sys.stderr if quiet_stdout else None
+        done = subprocess.run(words, env=environment, stdout=stdout, close_fds=False)
+    except OSError as error:
+        raise InputError(f"cannot start {words[0]}: {str(error.strerror).lower()}") from None
+    return done.returncode if done.returncode >= 0 else 128 - done.returncode

@@ -1,0 +1,133 @@
+"""A recipe: the little that it takes to build a study's result again, fit to commit."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, FiniteFloat
+
+from ...evaluator.errors import InputError
+from ...evaluator.files import SETTINGS_MEGABYTES, read_text, shown_path
+from ...evaluator.project.program import Program
+from ...evaluator.project.regions import Assignment, Region, Standard
+from ...evaluator.settings.measurement import Placement
+from ...evaluator.settings.mistakes import plain_key
+from ...evaluator.targets.target import Device
+from ...graphs import Level
+from ..records.codec import decode, encode, stored_by
+from ..records.footprint import Footprint
+from ..records.header import Member
+from ..records.results import Gain
+from ..records.settings import Inputs, Measurement, Settings, without_secrets
+from ..records.versions import OWN_BUILD, check_format
+from ..storage.migrations import assignment_of
+from .programs import recall
+from .project_file import PROGRAM_NAME
+
+FORMAT = 2
+_KIND = "phasewright-recipe"
+
+
+@dataclass(frozen=True, slots=True)
+class _Order:
+    """As a recipe has it, with its phases on one line."""
+
+    region: Region
+    phases: str
+    frontend: Level
+    codegen: Annotated[int, Field(ge=0, le=3)]
+    options: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Assignment:
+    standard: Standard
+    orders: list[_Order]
+
+
+def _read_assignment(data: Any) -> Assignment:
+    checked = encode(decode(_Assignment, data, "its assignment"))
+    orders = [each | {"phases": each["phases"].split()} for each in checked["orders"]]
+    return Assignment.from_json(checked | {"orders": orders})
+
+
+def _write_assignment(assignment: Assignment) -> dict[str, Any]:
+    data = assignment.to_json()
+    return data | {"orders": [o | {"phases": " ".join(o["phases"])} for o in data["orders"]]}
+
+
+def _read_gain(data: Any) -> Gain:
+    return decode(Gain, data, "its gain")
+
+
+def _write_settings(settings: Measurement) -> dict[str, Any]:
+    usual, given = (
+        Measurement(programs=()).to_json(),
+        without_secrets(kept_settings(settings.to_json())),
+    )
+    return {key: value for key, value in given.items() if value != usual[key]}
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """`code` identifies the machine code that was confirmed, with `speedup` over `baseline`.
+
+    One for a project's own build has its gain over that, and a `footprint`.
+    """
+
+    name: Annotated[str, Field(pattern=PROGRAM_NAME)]
+    settings: Annotated[Measurement, stored_by(Measurement.read, _write_settings)]
+    llvm: Annotated[str, Field(pattern=r"^\d+(\.\d+)*$")]
+    target: str
+    board: Device | None
+    assignment: Annotated[Assignment, stored_by(_read_assignment, _write_assignment)]
+    code: str
+    baseline: Standard
+    speedup: FiniteFloat
+    interval: tuple[FiniteFloat, FiniteFloat]
+    compiler_defaults: tuple[str, ...] = ()
+    own: Annotated[Gain, stored_by(_read_gain, Gain._asdict)] | None = None
+    footprint: Footprint | None = None
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            data = json.loads(read_text(path, SETTINGS_MEGABYTES))
+            if not isinstance(data, dict) or data.get("kind") != _KIND:
+                raise InputError(f"{path} is no recipe: export one with --format recipe")
+            check_format(str(path), data, FORMAT)
+            if "assignment" in data and (retired := data.keys() & {"level", "order", "orders"}):
+                raise ValueError(f"{min(retired)}: since format 2, that is part of assignment")
+            if "assignment" not in data:  # format 1
+                orders = data["orders"] or ({None: data["order"]} if data["order"] else {})
+                data["assignment"] = assignment_of(data["level"], orders)
+            folder = (path.parent / str(data["folder"])).resolve()
+            data["settings"] = kept_settings(data["settings"]) | {"folder": folder}
+        except KeyError as error:
+            raise InputError(f"{path}: the recipe is damaged: it lacks {error}") from None
+        except (ValueError, RecursionError, TypeError, AttributeError) as error:
+            raise InputError(f"{path}: the recipe is damaged: {error}") from None
+        return decode(cls, data, f"{path}: the recipe")
+
+    def text(self, home: Path) -> str:
+        """For a file in the folder `home`."""
+        folder = shown_path(Path(self.settings.folder).resolve(), home.resolve())
+        data = {"kind": _KIND, "format": FORMAT, "requires": [OWN_BUILD] * bool(self.footprint)}
+        data |= {"folder": folder, **encode(self)}
+        return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+
+    def program(self) -> Program:
+        """As its files are now. Raises InputError if it no longer has a region."""
+        member = Member(Inputs.of(self.settings).to_json(), [], self.compiler_defaults)
+        program = recall(self.name, member, self.settings.folder).program
+        program.graph.check_regions(self.assignment)
+        return program
+
+
+def kept_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The others are of one machine or of a search, and some of them name programs to start."""
+    of_a_machine = *Placement.declared(), "llvm", "folder", "core", "fifo", "governor"
+    others = {*of_a_machine, *Settings.declared().keys() - Measurement.declared().keys()}
+    return {key: value for key, value in settings.items() if plain_key(key) not in others}
