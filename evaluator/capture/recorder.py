@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files import shown_path
+from ..llvm.elf import MACHINES, Elf
 from ..llvm.objects import is_linked, needed_by
 from ..llvm.toolchain import Toolchain
 from ..project.program import Program, Workload
@@ -55,6 +56,8 @@ def record(
     }
     if not tuned & makers.keys():
         raise _nothing_run(program, build, seen[0][1])
+    for binary in () if run_seconds else makers:
+        _check_target(binary, toolchain.triple)
     with shop.quiet.busy():
         products = tuple(_products(tracer, makers, tuned, build))
         others = tuple(sorted(opened - makers.keys()))
@@ -97,6 +100,14 @@ def _named(workload: Workload, root: Path, executable: Path) -> set[Path]:
     for binary in found:
         found += {libraries[name] for name in needed_by(binary) if name in libraries} - {*found}
     return set(found)
+
+
+def _check_target(binary: Path, triple: str) -> None:
+    if not triple.startswith(MACHINES.get(Elf(binary.read_bytes()).machine, "")):
+        raise InputError(
+            f"the build makes {binary.name} for another processor than the boards' "
+            f"{triple.partition('-')[0]}: give it a cross compiler for those"
+        )
 
 
 def _products(

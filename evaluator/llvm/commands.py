@@ -16,6 +16,7 @@ from ..project.graph import IR_SUFFIXES, BuildGraph, Compile, Module
 from ..project.regions import Assignment, Own, Standard
 from .catalogue import load_catalogue
 from .clang import Clang
+from .embedding import embeds_files, resolving
 from .hardening import HOOKS_AFTER, HOOKS_BEFORE, OUTLINER, Mark, settling_sizes
 from .toolchain import Toolchain
 from .wrappers import WRAPPER, renaming, wrapped_symbols
@@ -106,7 +107,14 @@ class Commands:
         output = folder / f"{module.stem}.front.bc"
         if module.parts:
             return self._joined(module, flags, [], output)
-        return self._clang_steps(module, flags, output)
+        if not self.embeds(module):
+            return self._clang_steps(module, flags, output)
+        commands = self._clang_steps(module, [*flags, "-S", "-Qunused-arguments"], output).commands
+        folders = self._given[module].include_folders(self.graph.folder)
+        return Steps([*commands, resolving(self.toolchain.opt, output, folders)], output)
+
+    def embeds(self, module: Module) -> bool:
+        return not (module.parts or self.graph.from_ir) and embeds_files(module.step.source)
 
     def may_have(self, mark: Mark, module: Module, level: Level) -> bool:
         read = self._read_marks
@@ -125,14 +133,6 @@ class Commands:
             return candidate
         options = {name: value for name, value in candidate.options.items() if name != OUTLINER}
         return replace(candidate, options=options)
-
-    def include_flags(self, module: Module, candidate: Candidate) -> tuple[str, ...]:
-        """For assembly that includes a file, which happens only when code is generated."""
-        if self.graph.harness or not self.may_have(Mark.INCLUDES, module, candidate.frontend):
-            return ()
-        steps = (self._given[each] for each in module.parts or [module])
-        folders = (step.include_folders(self.graph.folder) for step in steps)
-        return tuple(flag for each in dict.fromkeys(folders) for flag in each)
 
     def optimise(
         self, module: Module, candidate: Candidate, bitcode: Path | str, output: Path | str
@@ -289,7 +289,6 @@ class Commands:
             f"-O{candidate.codegen}",
             *self._machine(module),
             *self.backends[module].llc_flags,
-            *self.include_flags(module, candidate),
             *candidate.option_flags,
             "-filetype=obj",
             *(bitcode, "-o", output),

@@ -16,12 +16,13 @@ class Compiler:
     def __init__(self, commands: Commands, module: Module, tools: Tools, workers: Workers) -> None:
         self._commands, self._module = commands, module
         self._tools = tools
+        self._embeds = commands.embeds(module)  # a worker may be on a node without that file
         self._workers = workers
         self._backend = backend = commands.backends[module]
         self._machine = [backend.cpu, backend.features, backend.relocation]
 
     def optimise(self, candidate: Candidate, bitcode: bytes, caps: Caps) -> bytes:
-        if _fits(candidate, self._backend.opt_flags):
+        if not self._embeds and _fits(candidate, self._backend.opt_flags):
             pipeline = self._commands.pipeline(self._module, candidate)
             with suppress(Unsupported):
                 return self._call("optimise", candidate, caps, bitcode, pipeline)
@@ -30,8 +31,7 @@ class Compiler:
 
     def emit(self, candidate: Candidate, bitcode: bytes, caps: Caps) -> bytes:
         candidate = self._commands.for_emitting(self._module, candidate)
-        includes = self._commands.include_flags(self._module, candidate)
-        if _fits(candidate, self._backend.llc_flags + includes):
+        if not self._embeds and _fits(candidate, self._backend.llc_flags):
             with suppress(Unsupported):
                 return self._call("emit", candidate, caps, bitcode, candidate.codegen)
         command = self._commands.emit(self._module, candidate, "-", "-")

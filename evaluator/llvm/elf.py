@@ -12,6 +12,8 @@ WRITABLE, ALLOCATED, EXECUTABLE = 1, 2, 4
 UNDEFINED, LOCAL, FUNCTION, FILE = 0, 0, 2, 4
 ARM, X86_64 = 40, 62
 PROGRAM_BITS = 1
+# How the target triple for each machine starts.
+MACHINES = {3: "i", ARM: "arm", X86_64: "x86_64", 183: "aarch64", 243: "riscv"}
 _SYMBOL_TABLE, _WITH_ADDENDS, _NO_BITS, _WITHOUT_ADDENDS = 2, 4, 8, 9
 _ESCAPE = 0xFFFF  # the number is too large for the header, and is in the first section's
 

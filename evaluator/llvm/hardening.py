@@ -27,7 +27,6 @@ class Mark(StrEnum):
         r'|"(instrument-function-|fentry-call|patchable-function|xray-|function-instrument)'
         r"|mcount|__cyg_profile"
     )
-    INCLUDES = r"asm .*\.(incbin|include)"
     FUSING = r"@llvm\.fmuladd"
 
 

@@ -70,11 +70,10 @@ class Compile:
         return words_of(each for each in arguments if each.words[0].startswith(heads))
 
     def include_folders(self, folder: Path) -> tuple[str, ...]:
-        """Where its assembly finds a file, as flags. It runs in `folder`, unless it has its own."""
+        """Where its assembly finds a file. It runs in `folder`, unless it has its own."""
         here = self.origin.site.folder if self.origin else folder
         given = (a.value for a in read_arguments(self.flags()) if a.words[0].startswith("-I"))
-        paths = dict.fromkeys(os.path.normpath(here / each) for each in (".", *given))
-        return tuple(word for path in paths for word in ("-I", path))
+        return tuple(dict.fromkeys(os.path.normpath(here / each) for each in (".", *given)))
 
     @property
     def is_cxx(self) -> bool:

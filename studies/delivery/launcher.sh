@@ -17,6 +17,12 @@ theirs() {
 say() { printf '%s\n' "$*" >&2; }
 refuse() { say "error: $*" && exit 1; }
 
+# While Phasewright itself runs this build, to tune it or to apply a recipe, an export steps aside.
+if [ -n "${PHASEWRIGHT_RECORD:-}${PHASEWRIGHT_LAUNCH:-}" ]; then
+  theirs "$@"
+  exit
+fi
+
 # Sets $role for the next argument. A flag's value has the flag's role, and sets $is_value.
 takes_next=
 classify() {

@@ -9,7 +9,6 @@ from ...evaluator.llvm.objects import summarise_object
 from ...evaluator.project.graph import Module
 from ...evaluator.project.recording import Archive, LinkInput, RealLink, Recording
 from ...evaluator.project.regions import OWN, Assignment
-from ...graphs import Candidate
 from ..records.footprint import ROOT, FlagSet, Footprint, TunedFile
 
 _CLOCK = re.compile(rb"__(DATE|TIME|TIMESTAMP)__")
@@ -24,10 +23,11 @@ def footprint_of(builder: Builder, recording: Recording, assignment: Assignment)
         return tuple(flag.replace(str(recording.top), "") for flag in rooted)
 
     for module in graph.modules:
-        if (build := module.build_in(assignment)) is OWN or not (origin := module.step.origin):
+        if module.build_in(assignment) is OWN or not (origin := module.step.origin):
             continue
         step = module.step
-        includes = step.include_folders(graph.folder) * isinstance(build, Candidate)
+        folders = step.include_folders(graph.folder) * builder.commands.embeds(module)
+        includes = tuple(f"-I{folder}" for folder in folders)
         flags = FlagSet(
             portable(step.machine_flags() + includes), portable(step.added), step.language
         )

@@ -29,6 +29,7 @@ from .watcher import Watcher
 log = logging.getLogger(__name__)
 
 _TURN_STRIDE = 10_007
+_MOST_NAMED = 6
 
 
 class Tuning:
@@ -110,7 +111,9 @@ class Tuning:
         self._slot.stage("profiling")
         shares = file_shares(self._suite.evaluators[self._suite.name])
         self._keep(replace(self._turns, shares=shares, inherited=self._inherited()))
-        log.info("Tuning %s", ", ".join(f"{file} ({shares[file]:.0%})" for file in hottest(shares)))
+        hot = [f"{file} ({shares[file]:.0%})" for file in hottest(shares)]
+        more = f" and {len(hot) - _MOST_NAMED} more" * (len(hot) > _MOST_NAMED)
+        log.info("Tuning %s%s", ", ".join(hot[:_MOST_NAMED]), more)
 
     def _inherited(self) -> dict[str, Candidate]:
         """The orders of an earlier result that are still right, and no loss."""

@@ -218,6 +218,10 @@ def test_a_cluster_of_two_nodes_compiles_and_measures(cli, program):
         assert "Other nodes did" in spread.stderr
         measured = cli(*words, "--ray", address, "--board", f"ray:{other[:8]}", **token)
         assert "Other nodes did" not in measured.stderr
+        cli.wrapper, own = [], ("--build", "make prog CFLAGS=-O2", "--run", "./prog")
+        real = cli(*words, *own, "--ray", address, "--name", "real", **token)
+        assert "Other nodes did" in real.stderr
+        assert json.loads(real.stdout)["results"][0]["own"]["speedup"] >= 1
     for ran in (spread, measured):
         assert json.loads(ran.stdout)["results"][0]["metrics"]["size"] == local["metrics"]["size"]
     trials = load("own-2", storage=cli.folder / "phasewright.db").trials

@@ -1,0 +1,2 @@
+int sevens(int n);
+unsigned mix(const unsigned char *bytes, int count);
