@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from ..llvm.elf import EXECUTABLE, Elf
-from ..llvm.objects import ObjectSummary
+from ..llvm.objects import ObjectSummary, mentions
 from ..outcome import Outcome, Status
 
 Object = tuple[bytes, ObjectSummary]
@@ -78,12 +78,12 @@ def copy_binary(path: Path, copy: Path) -> None:
     shutil.copytree(path, copy) if path.is_dir() else shutil.copy(path, copy)
 
 
-def linked_sizes(files: Sequence[Path], top: Path) -> dict[str, float]:
+def linked_sizes(files: Sequence[Path], top: Path, erased: int = 0) -> dict[str, float]:
     """Of all that they load from the file. Paths count as they would without the copy at `top`."""
-    sizes = {"size": 0.0, "text": 0.0, "executable_size": 0.0}
+    sizes = {"size": -1.0 * erased * len(bytes(top)), "text": 0.0, "executable_size": 0.0}
     for elf in (Elf(file.read_bytes()) for file in files):
         loaded = [section for section in elf.allocated.values() if section.in_file]
-        longer = len(bytes(top)) * sum(elf.contents(each).count(bytes(top)) for each in loaded)
+        longer = len(bytes(top)) * mentions(elf, top)
         sizes["size"] += sum(section.size for section in loaded) - longer
         sizes["text"] += sum(section.size for section in loaded if section.flags & EXECUTABLE)
         sizes["executable_size"] += len(elf.data)

@@ -40,7 +40,7 @@ class Relinker(Linker):
         """The project's own build is not linked again, unless it is to be moved."""
         products = self._recording.products
         if not layout and code.objects == self._own:
-            return self.binary_of(code, [each.own for each in products])
+            return self.binary_of(code, [each.own for each in products], self._recording.top)
         with self._lock:
             return self.binary_of(code, self._linked(code.objects, layout, None))
 
@@ -49,10 +49,11 @@ class Relinker(Linker):
             return self._gathered(self._linked(objects, 0, helper))
 
     def binary_of(self, code: Code, files: Sequence[Path], top: Path | None = None) -> Binary:
-        """`files` has one for each product. They were built in a copy under `top`."""
+        """`files` has one for each product. With `top`, the whole build made them, under there."""
         products = zip(self._recording.products, files, strict=True)
         measured = [file for product, file in products if not product.held_out]
-        sizes = linked_sizes(measured, top or self._recording.top)
+        erased = sum(each.erased for each in self._recording.products if top and not each.held_out)
+        sizes = linked_sizes(measured, top or self._recording.top, erased)
         return Binary(code, self._gathered(files), linked=sizes)
 
     def _gathered(self, files: Sequence[Path]) -> Path:

@@ -23,10 +23,11 @@ class Made(NamedTuple):
 
 
 class Compiles:
-    """`steps` has those that have been given a number."""
+    """`steps` has those that have been given a number. `outputs` are those of all."""
 
     def __init__(self, invocations: Sequence[Invocation], root: Path) -> None:
         self.steps: list[Compile] = []
+        self.outputs: set[Path] = set()
         self._root, self._numbers = root, dict[Made, int]()
         archivers = (each for each in invocations if each.kind == ARCHIVER)
         self._archived = {kept for each in archivers for kept in each.before.values()}
@@ -37,6 +38,7 @@ class Compiles:
         for each, source in pairs:
             path, output = each.path(source.word), each.path(each.output(source))
             self._outputs[path].add(output)
+            self.outputs.add(output)
             kept = None if each.links else each.after.get(each.output(source))
             if source.is_header:
                 self._headers[output] = path
@@ -59,8 +61,10 @@ class Compiles:
         return self._numbers[made]
 
     def _step(self, by: Invocation, source: NamedSource, kept: Path) -> Compile:
-        path, output = by.path(source.word), by.path(by.output(source))
-        others = [shown_path(each, self._root) for each in self._outputs[path] - {output}]
+        # A source that is a link keeps its own name, by which the launcher finds it.
+        named, output = Path(source.word), by.path(by.output(source))
+        path = by.path(str(named.parent)) / named.name
+        others = [shown_path(e, self._root) for e in self._outputs[path.resolve()] - {output}]
         ending = _ending(shown_path(output, self._root), others)
         origin = Origin(by.site, source.word, level_in(by.arguments), kept, output, ending)
         flags = flags_in([each for each in by.arguments if each.role is not Role.PROFILE])

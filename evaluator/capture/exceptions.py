@@ -1,6 +1,7 @@
 """Which compiles stay as the project has them, and what clang needs to take over the others."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -18,6 +19,7 @@ from ..project.graph import C_SUFFIXES, BuildGraph, Compile
 
 _RANKS = {"": 0, "-O0": 0, "-Og": 1, "-O": 1, "-O1": 1, "-Oz": 2, "-Os": 2, "-O2": 3}
 _HIGHEST, _BARELY_OPTIMISED = 4, 1
+_OWN_LEVEL = re.compile(rb'^\s*#\s*pragma\s+GCC\s+optimize.*"-?(O?[01g]"|f?no-)', re.MULTILINE)
 # The project's own compiler has accepted the code, and clang makes errors of some warnings.
 _NO_WARNINGS = "-Wno-everything"
 
@@ -33,6 +35,7 @@ def with_exceptions(
     steps, clang = graph.compiles, Clang(toolchain, graph, tools)
     lower = set(_at_a_lower_level(steps, groups))
     uses = Counter(flag for step in steps for flag in set(step.recorded))
+    written = Counter((step.source, step.origin.output) for step in steps if step.origin)
     lacking = clang.lacking(step.recorded for step in steps)
     crossing = cache(lambda compiler: _for_its_target(compiler, toolchain, tools))
 
@@ -55,6 +58,12 @@ def with_exceptions(
             yield "it is not C or C++"
         if any(among(pattern, step.source, graph.folder) for pattern in graph.excluded):
             yield "the project file excludes it"
+        if written[step.source, step.origin.output] > 1:
+            yield "it is compiled in several ways to one file, which apply could not tell apart"
+        if re.search("[\ud800-\udfff\n]", f"{step.source}{step.origin.output}"):
+            yield "a recipe cannot hold its name, which is not plain UTF-8"
+        if step.source.is_file() and _OWN_LEVEL.search(step.source.read_bytes()):
+            yield "it turns optimisation down with #pragma GCC optimize, which clang ignores"
         if number not in measured:
             yield "only held-out workloads run it"
         if number in lower:

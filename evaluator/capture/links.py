@@ -39,6 +39,7 @@ class Tracer:
         self._archivers = [each for each in invocations if each.kind == ARCHIVER]
         self._new_paths = (folder / f"{number}.o" for number in count())
         self._links: dict[Invocation, RealLink] = {}
+        self._under_way: set[Invocation] = set()
         self._binaries: dict[str, Invocation] = {}
         self._stripped: set[Invocation] = set()
         self._outputs = {
@@ -61,7 +62,9 @@ class Tracer:
 
     def link_of(self, link: Invocation) -> RealLink:
         if link not in self._links:
+            self._under_way.add(link)
             self._links[link] = self._traced(link)
+            self._under_way.remove(link)
         return self._links[link]
 
     def _traced(self, link: Invocation) -> RealLink:
@@ -83,6 +86,9 @@ class Tracer:
                 "no other build could be compared with it. Does a later step change its inputs?"
             )
         read, taken = _read_trace(link, said)
+        for path in read.keys() & self.compiles.outputs:
+            if not path.is_relative_to(self._scratch):
+                self.foreign[str(path)] = "the build puts it outside the project's folder"
         inputs: dict[Path, LinkInput] = {**named, **in_one_step}
         found = self._inputs(link, [path for path in read if path not in in_one_step], taken)
         inputs |= {path: part for path, part in found if part is not None}
@@ -125,7 +131,8 @@ class Tracer:
                 yield path, self._archive(path, members, used)
             elif image := image_of(data):
                 library = self._binaries.get(image)
-                yield path, self.link_of(library) if library else None
+                is_new = library not in self._under_way  # two libraries may need each other
+                yield path, self.link_of(library) if library and is_new else None
             elif path not in in_thin and data.startswith(_OBJECTS):
                 yield path, self._object(self._shown(path), data, named)
 

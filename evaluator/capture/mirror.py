@@ -98,18 +98,20 @@ class Mirror:
             path.write_bytes(moved)
             path.chmod(status.st_mode)
             os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-        if start.startswith(_COMPILED) or path.suffix in _LIBTOOLS:
-            backdate(path)
+        backdate_if_built(path)
 
 
 def _is_for_building(folder: Path) -> bool:
     """The build would write there."""
-    return any((folder / sign).exists() for sign in _BUILD_FOLDER_SIGNS)
+    names = [each.name for each in folder.iterdir()] if os.access(f"{folder}/.", os.R_OK) else None
+    return names == [] or any(n in _BUILD_FOLDER_SIGNS or n.endswith(".o") for n in names or ())
 
 
-def backdate(path: Path) -> None:
+def backdate_if_built(path: Path) -> None:
     """A build that knows how to make it then does. One that does not loses nothing."""
-    os.utime(path, (_LONG_AGO, _LONG_AGO))
+    with path.open("rb") as file:
+        if file.read(8).startswith(_COMPILED) or path.suffix in _LIBTOOLS:
+            os.utime(path, (_LONG_AGO, _LONG_AGO))
 
 
 def walk(root: Path) -> Iterator[Path]:

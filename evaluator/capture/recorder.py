@@ -10,7 +10,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..files import shown_path
 from ..llvm.elf import MACHINES, Elf
-from ..llvm.objects import is_linked, needed_by
+from ..llvm.objects import is_linked, mentions, needed_by
 from ..llvm.toolchain import Toolchain
 from ..project.program import Program, Workload
 from ..project.recording import Archive, LinkInput, Product, RealLink, Recording
@@ -20,6 +20,8 @@ from .links import Tracer
 from .mirror import Mirror, walk
 from .scratch_build import ScratchBuild, Workshop
 from .watching import named_in, watched
+
+_PROBES = {"CMakeFiles", "meson-private"}
 
 
 def record(
@@ -60,6 +62,9 @@ def record(
         _check_target(binary, toolchain.triple)
     with shop.quiet.busy():
         products = tuple(_products(tracer, makers, tuned, build))
+        if not tracer.compiles.steps:
+            causes = "".join(f"\n  {name}: {why}" for name, why in tracer.foreign.items())
+            raise InputError(f"the build compiles nothing that goes into what is run{causes}")
         others = tuple(sorted(opened - makers.keys()))
         recording = Recording(program.folder, build.mirror.top, products, others, tracer.foreign)
         graph = replace(
@@ -113,15 +118,21 @@ def _check_target(binary: Path, triple: str) -> None:
 def _products(
     tracer: Tracer, makers: Mapping[Path, Invocation], tuned: set[Path], build: ScratchBuild
 ) -> Iterator[Product]:
-    root, links = build.mirror.root, dict[Invocation, list[Path]]()
+    root, top, links = build.mirror.root, build.mirror.top, dict[Invocation, list[Path]]()
     aliases = {path: path.resolve() for path in walk(root) if path.is_symlink()}
     for path, link in makers.items():
-        links.setdefault(link, []).extend([path, *(a for a in aliases if aliases[a] == path)])
+        links.setdefault(link, []).append(path)
     # Before any link is repeated, which replaces them.
-    own = [shutil.copy(p[0], build.record / f"own-{n}") for n, p in enumerate(links.values())]
+    own = [Path(shutil.copy(p[0], build.record / f"own-{n}")) for n, p in enumerate(links.values())]
     for (link, paths), file in zip(links.items(), own, strict=True):
-        places = tuple(path.relative_to(root) for path in paths)
-        yield Product(tracer.link_of(link), places, Path(file), tuned.isdisjoint(paths))
+        # What is linked again has not been installed, and looks for a library where that was made.
+        output = link.path(link.output())
+        made = [output] * (output.is_relative_to(root) and ".so" in output.name)
+        named = [*paths, *made, *(a for a, path in aliases.items() if path in (*paths, *made))]
+        places = tuple(dict.fromkeys(path.relative_to(root) for path in named))
+        linked = link.after[link.output()]
+        before, after = (mentions(Elf(each.read_bytes()), top) for each in (linked, file))
+        yield Product(tracer.link_of(link), places, file, tuned.isdisjoint(paths), before - after)
 
 
 def _compiles_in(part: LinkInput) -> Iterator[int]:
@@ -147,8 +158,14 @@ def _finding_libraries(workload: Workload, recording: Recording, root: Path) -> 
 
 def _nothing_run(program: Program, build: ScratchBuild, said: str) -> InputError:
     links: Sequence[Invocation] = [each for each in read_log(build.record) if each.links]
-    outputs = dict.fromkeys(each.path(each.output()) for each in links)
-    made = [shown_path(path, build.mirror.root) for path in outputs if path.exists()]
+    root, outputs = build.mirror.root, dict.fromkeys(each.path(each.output()) for each in links)
+    kept = [path for path in outputs if path.exists() and not _PROBES & set(path.parts)]
+    made = [shown_path(path, root) for path in kept if path.is_relative_to(root)]
+    if kept and not made:
+        return InputError(
+            f"the build puts {shown_path(kept[-1], root)} outside the project's folder: give it "
+            "a build folder inside, as with cmake -B build"
+        )
     if not made:
         return InputError(
             f"the build '{program.graph.command}' linked nothing with GCC or clang. If it has "

@@ -1,6 +1,7 @@
 """Run the user's build command in a copy of the project."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,6 +21,9 @@ from .shell import last_lines, run_shell
 
 # Two builds must be alike, whenever they are made. And Git may not write in the original.
 _STEADY = {"SOURCE_DATE_EPOCH": "1700000000", "GIT_OPTIONAL_LOCKS": "0"}
+_NAMED_FOLDER = re.compile(
+    r"""(?<!\S)(?:-B ?|-C ?|--build |cd |setup )["']?((?:/|~|\$HOME\b)[^"'&;|]*)"""
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +41,7 @@ class ScratchBuild:
     """`folder` holds the copy, and all that is recorded of it."""
 
     def __init__(self, shop: Workshop, home: Path, command: str) -> None:
+        _check_stays_inside(home.resolve(), command)
         self.folder = Path(mkdtemp(dir=shop.scratch)).resolve()
         self.mirror = Mirror(home.resolve(), self.folder / "copy")
         self.record = self.folder / "record"
@@ -91,3 +96,30 @@ class ScratchBuild:
         shutil.move(self.mirror.root, kept / "project")
         shutil.move(self.folder / "build.log", kept)
         return kept
+
+
+def _check_stays_inside(home: Path, command: str) -> None:
+    """Only the project's folder is copied, so the build would write in any other."""
+    cache = home / "CMakeCache.txt"
+    text = os.fsdecode(cache.read_bytes()) if cache.is_file() else ""
+    found = re.search(r"^CMAKE_HOME_DIRECTORY:\w+=(.*)", text, re.MULTILINE)
+    if found and not (sources := Path(found[1]).resolve()).is_relative_to(home):
+        raise InputError(
+            f"{home} is a build folder of {sources}. Start in that folder, with a command such as "
+            "cmake --build FOLDER."
+        )
+    for named in _NAMED_FOLDER.findall(command):
+        path = str(Path(os.path.expandvars(named.replace("\\ ", " "))).expanduser().resolve())
+        if not re.match(rf"{re.escape(str(home))}(/|\s|$)", path) and not _is_for_tools(
+            named, command
+        ):
+            raise InputError(
+                f"the build would work in {named.split()[0]}, which is outside the project and is "
+                "not copied: give it a build folder inside, as with cmake -B build"
+            )
+
+
+def _is_for_tools(named: str, command: str) -> bool:
+    """To a compiler, -B names a folder of tools, and to CMake -C names a file."""
+    first = named.split()[0]
+    return Path(first).is_file() or (f"-B{first}" in command and "cmake" not in command)

@@ -60,6 +60,11 @@ def image_of(data: bytes) -> str | None:
     return None
 
 
+def mentions(elf: Elf, path: Path) -> int:
+    """How often what it loads holds that path."""
+    return sum(elf.contents(each).count(bytes(path)) for each in elf.allocated.values())
+
+
 def is_stripped(data: bytes) -> bool:
     return all(section.name != ".symtab" for section in Elf(data).sections)
 

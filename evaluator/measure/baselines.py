@@ -215,8 +215,10 @@ class Baselines:
         if wrong := [level.flag for level in self._wrong]:
             log.warning(
                 "%s gives another output with %s than with %s, which candidates must match. "
-                "That points to undefined behaviour or relaxed floating point.",
+                "That points to undefined behaviour or relaxed floating point.%s",
                 *(self._program.name, ", ".join(wrong), source.flag),
+                " Or the build changes a binary after its link, which is not repeated."
+                * (source is OWN),
             )
 
     def _apply(self, constraints: Sequence[Constraint]) -> dict[Metric, float]:

@@ -186,11 +186,10 @@ class BuildGraph:
         return not self.command and any(source.suffix in IR_SUFFIXES for source in self.sources)
 
     def name_of(self, path: Path) -> str:
-        """From the project's folder, for a file that was copied with the project or was not."""
-        is_outside = self.recording and not path.is_relative_to(self.recording.top)
-        return shown_path(
-            path, self.recording.home if self.recording and is_outside else self.folder
-        )
+        """From the project's folder, unless a real build takes it from elsewhere."""
+        top = self.recording.top if self.recording else self.folder
+        is_outside = self.command and not path.is_relative_to(top)
+        return str(path) if is_outside else shown_path(path, self.folder)
 
     @cached_property
     def files(self) -> list[Module]:

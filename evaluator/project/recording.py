@@ -65,13 +65,15 @@ LinkInput = int | Path | Archive | RealLink
 class Product:
     """An executable or a shared library that is run. `own` is the build's, as it left it.
 
-    Runs find it at any of `places`, which start at the project's folder.
+    Runs find it at any of `places`, which start at the project's folder. Installing may have
+    `erased` some of the copy's paths from `own`, which leaves their room in it.
     """
 
     link: RealLink
     places: tuple[Path, ...]
     own: Path
     held_out: bool
+    erased: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from ..outcome import Outcome, Status
 
 _FORM = re.compile(
     rf"\s*({PRINTED_NAME}?)\s*([<>])=\s*(\d[\d_]*\.?\d*(?:e[-+]?\d+)?|\.\d+)?\s*"
-    r"(?:[*x]?\s*-?(o[0-3sz])|([a-z]+))?\s*"
+    r"(?:[*x]?\s*-?(o[0-3sz]|own)|([a-z]+))?\s*"
 )
 _BYTES = {"b": 1, "kb": 1e3, "kib": 2**10, "mb": 1e6, "mib": 2**20, "gb": 1e9, "gib": 2**30}
 _SECONDS = {"us": 1e-6, "ms": 1e-3, "s": 1, "min": 60}
@@ -21,11 +21,11 @@ _UNITS = {Quantity.BYTES: _BYTES, Quantity.SECONDS: _SECONDS}
 
 @dataclass(frozen=True, slots=True)
 class Constraint:
-    """`metric` may be up to `bound`, or up to `bound` times what `level` has."""
+    """`metric` may be up to `bound`, or that many times what `level` has. That may be `own`."""
 
     metric: Metric
     bound: float
-    level: Level | None = None
+    level: str | None = None
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -43,7 +43,7 @@ class Constraint:
         if sign == ">" and units:
             raise ValueError(f"{name} can only have an upper limit: write <=")
         bound = float(number or 1) * units.get(unit, 1)
-        named = Level(level.capitalize()) if level else None
+        named = level if level in (None, "own") else Level(level.capitalize())
         if sign == ">":
             return cls(metric_named(f"1/{name}"), 1 / bound, named)
         return cls(metric, bound, named)
@@ -51,10 +51,12 @@ class Constraint:
     def limit(self, levels: Mapping[Any, Outcome]) -> float:
         if not self.level:
             return self.bound
-        if self.metric not in (outcome := levels[self.level]).metrics:
+        if self.level not in levels:
             raise InputError(
-                f"a constraint names {self.level.flag}, which fails: {outcome.message}"
+                "a constraint names own, which is the project's own build: give --build"
             )
+        if self.metric not in (outcome := levels[self.level]).metrics:
+            raise InputError(f"a constraint names -{self.level}, which fails: {outcome.message}")
         return self.bound * outcome.metrics[self.metric]
 
 

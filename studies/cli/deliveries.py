@@ -22,8 +22,14 @@ def show_application(done: "Application") -> None:
         lines.append("Run phasewright verify, or tune again with --from.")
     earlier = done.tuned - done.compiled
     counts = f"Tuned {done.tuned:,} of the recipe's {counted(done.files, 'file')}"
-    counts += f" ({earlier:,} up to date from before)." if earlier > 0 else "."
+    counts += (
+        f" ({earlier:,} by an earlier apply, in the folder {done.earlier_in})." if earlier else "."
+    )
     lines.append(counts if done.files else "Tuned 0 files: nothing beat your own build.")
+    if earlier and not done.compiled:
+        lines.append(
+            "This command compiled none of them. If it builds in another folder, clean that."
+        )
     if done.status:
         lines.append(f"The command failed, with status {done.status}.")
     print(*lines, sep="\n", file=sys.stderr)

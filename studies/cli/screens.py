@@ -143,6 +143,8 @@ def _headline(result: Result) -> str:
     """The gain over the project's own build, and where it came from."""
     if not (own := result.own):
         return ""
+    if result.build.assignment.level is OWN and result.front:
+        return f"Nothing beat your own build in {result.objective}.\n"
     if result.build.assignment.level is OWN:
         return "Nothing beat your own build, so a recipe changes nothing.\n"
     gain = f"{own.speedup:.3f}x {_better(result.objective)} {OWN.flag}"

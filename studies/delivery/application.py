@@ -6,14 +6,14 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from ...evaluator.capture.interceptor import intercepting
 from ...evaluator.errors import InputError, MachineError
-from ...evaluator.files import shown_path, user_path
+from ...evaluator.files import user_path
 from ...evaluator.host.cache import entry_path, lock_file
 from ...evaluator.llvm.toolchain import Llvm, Toolchain, find_toolchain
 from ...evaluator.project.regions import OWN
@@ -26,6 +26,7 @@ from .build_files import scripts_for
 @dataclass(frozen=True, slots=True)
 class Application:
     """Of the recipe's `files`, `tuned` are built as it says. `compiled` were made by this command.
+    The rest are from an earlier one, and are all in the folder `earlier_in`.
 
     The `stale` ones are among those, but do not have the code that was measured. `unused` says why
     each of the others is not tuned. `status` is the command's.
@@ -37,6 +38,7 @@ class Application:
     compiled: int
     stale: Sequence[str]
     unused: Mapping[str, str]
+    earlier_in: str | None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -48,15 +50,22 @@ class InForce:
     def __init__(self, recipe: Recipe, host: Toolchain, folder: Path, risky: bool) -> None:
         self._recipe, self._root = recipe, Path(recipe.settings.folder)
         scripts = scripts_for(recipe, host, self._root, risky)
-        self._sources = [shown_path(each, self._root) for each in scripts.sources]
+        self._sources = [each.region.file or "" for each in scripts.modules]
         self._applied = applied = Applied(folder, scripts.for_applying())
         self.variables = {"PHASEWRIGHT_LAUNCH": str(applied.script), "LLVM_BIN": str(host.bindir)}
         if footprint := recipe.footprint:  # the tree may have been built without the recipe
-            waiting = [f.output for n, f in enumerate(footprint.files) if n not in applied.entries]
-            outdate(self._root / each for each in (*waiting, *footprint.linked * bool(waiting)))
+            # One that was left alone may be due now: it is asked about again.
+            done = [each for each in applied.entries if not each.has]
+            outputs = {(self._root / file.output).resolve() for file in footprint.files}
+            is_whole = len({each.number for each in done}) == len(footprint.files)
+            linked = () if is_whole else (self._root / each for each in footprint.linked)
+            due = (*outputs - {Path(each.path) for each in done}, *linked)
+            outdate(path for path in due if path.resolve().is_relative_to(self._root))
 
     def outcome(self, status: int) -> Application:
-        compiled, entries = self._applied.read_launcher(), self._applied.entries
+        new = self._applied.read_launcher()
+        entries = {each.number: each for each in self._applied.entries}
+        earlier = [Path(e.path).parent for e in set(entries.values()) - set(new) if e.code]
         files = self._recipe.footprint.files if self._recipe.footprint else ()
         unused = {}
         for number, source in enumerate(self._sources):
@@ -73,7 +82,9 @@ class InForce:
             for number, file in enumerate(files)
             if file.code and not tuned.get(number, file.code).startswith(file.code)
         ]
-        return Application(status, len(self._sources), len(tuned), compiled, stale, unused)
+        counts = len(self._sources), len(tuned), len(tuned) - len(earlier)
+        folder = os.path.relpath(os.path.commonpath(earlier)) if earlier else None
+        return Application(status, *counts, stale, unused, folder)
 
 
 def apply(
@@ -88,7 +99,7 @@ def apply(
 
     With `quiet_stdout`, all that it prints goes to standard error.
     """
-    stored = Recipe.read(user_path(str(recipe)))
+    stored = _for_this_checkout(Recipe.read(user_path(str(recipe))))
     words = ["sh", "-c", command] if isinstance(command, str) else list(command)
     if not words:
         raise InputError("name the build's command, as in: phasewright apply RECIPE -- make")
@@ -100,6 +111,21 @@ def apply(
             return in_force.outcome(_run(words, os.environ, quiet_stdout))
         with intercepting(host, {**os.environ, **in_force.variables}) as environment:
             return in_force.outcome(_run(words, environment, quiet_stdout))
+
+
+def _for_this_checkout(recipe: Recipe) -> Recipe:
+    """It leads to the project that it was exported from, and the build may be of another copy."""
+    here, sources = (
+        Path.cwd(),
+        [file.source for file in recipe.footprint.files] if recipe.footprint else [],
+    )
+    inside = [each for each in sources if not Path(each).is_absolute()]
+    for folder in (here, *here.parents):
+        if folder == Path(recipe.settings.folder):
+            break
+        if 2 * sum((folder / each).exists() for each in inside) > len(inside):
+            return replace(recipe, settings=recipe.settings.changed(folder=str(folder)))
+    return recipe
 
 
 @contextmanager

@@ -8,51 +8,59 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...evaluator.capture.mirror import backdate
+from ...evaluator.capture.mirror import backdate_if_built
 from ...evaluator.llvm.objects import summarise_object
 
 
 class Compiled(NamedTuple):
-    """The launcher made `path`, with this `code`. Or it left the file, which `has` a flag."""
+    """The launcher made `path` of the source `number`, with this `code`.
 
+    Or it left that source alone, which `has` a flag.
+    """
+
+    number: int
     path: str
     changed: int | None
     code: str | None
     has: str
 
+    @property
+    def is_current(self) -> bool:
+        """A plain build may have replaced it since, or `make clean` deleted it."""
+        return self.changed is not None and self.changed == _changed(self.path)
+
 
 class Applied:
-    """`entries` go by each source's number. `folder` is the launcher's, and has `script`."""
+    """`entries` are the oldest first. `folder` is the launcher's, and has `script`."""
 
     def __init__(self, folder: Path, script: str) -> None:
         self.script, self._file, self._folder = folder / "cc", folder / "ledger.json", folder
-        self.entries: dict[int, Compiled] = {}
+        self.entries: list[Compiled] = []
         with suppress(OSError, ValueError, TypeError):  # then all is compiled again
-            stored = json.loads(self._file.read_bytes()).items()
-            self.entries = {int(number): Compiled(*each) for number, each in stored}
-        # A plain build may have replaced an object since.
-        self.entries = {
-            n: e for n, e in self.entries.items() if e.changed and e.changed == _changed(e.path)
-        }
+            stored = (Compiled(*each) for each in json.loads(self._file.read_bytes()))
+            self.entries = [each for each in stored if each.is_current]
         if not self.script.exists() or self.script.read_bytes() != os.fsencode(script):
-            outdate(Path(each.path) for each in self.entries.values())  # another recipe made them
+            outdate(Path(each.path) for each in self.entries)  # another recipe made them
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(mode=0o700, parents=True)
             self.script.write_bytes(os.fsencode(script))
-            self.entries = {}
+            self.entries = []
+        for note in folder.glob("*.note"):  # of a build that was interrupted
+            note.unlink()
 
-    def read_launcher(self) -> int:
-        """Take in what it has done since, and return for how many files."""
-        notes = list(self._folder.glob("*.note"))
-        for note in notes:
+    def read_launcher(self) -> list[Compiled]:
+        """What it has done since. Those become the last of `entries`."""
+        new = []
+        for note in self._folder.glob("*.note"):
             has, here, name = os.fsdecode(note.read_bytes()).split("\0")
-            path, made = os.path.join(here, name), note.with_suffix(".made")  # noqa: PTH118
+            path, made = os.path.realpath(Path(here, name)), note.with_suffix(".made")
             code = None if has else summarise_object(made.read_bytes()).identity
-            self.entries[int(note.stem)] = Compiled(path, _changed(path), code, has)
+            new.append(Compiled(int(note.stem), path, _changed(path), code, has))
             note.unlink()
             made.unlink(missing_ok=True)
+        self.entries = [*(each for each in self.entries if each.is_current), *new]
         self._file.write_text(json.dumps(self.entries))
-        return len(notes)
+        return new
 
 
 def outdate(objects: Iterable[Path]) -> None:
@@ -61,7 +69,7 @@ def outdate(objects: Iterable[Path]) -> None:
         stand_in = path.with_suffix(".lo")
         for each in (path, stand_in, path.parent.parent / stand_in.name):
             with suppress(OSError):
-                backdate(each)
+                backdate_if_built(each)
 
 
 def _changed(path: str) -> int | None:

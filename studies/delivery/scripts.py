@@ -47,9 +47,9 @@ class Scripts:
         self._root = shown_path(graph.folder.resolve(), home.resolve())
 
     @property
-    def sources(self) -> list[Path]:
+    def modules(self) -> list[Module]:
         """Those that the launcher compiles, by its number for each."""
-        return [module.step.source for module in self._graph.files if module.step.tunable]
+        return [module for module in self._graph.files if module.step.tunable]
 
     def shell(self) -> str:
         if self._graph.command:

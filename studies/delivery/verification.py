@@ -24,6 +24,7 @@ from ...evaluator.settings.constraints import Constraint
 from ...evaluator.settings.measurement import Placement
 from ...evaluator.settings.mistakes import about
 from ...evaluator.targets.target import is_emulated
+from ...graphs import Level
 from ..execution.benches import bench_for, evaluator_for
 from ..execution.builds import held_out_gains, proven
 from ..inputs.recipe_file import Recipe
@@ -103,7 +104,7 @@ def verify(
             for candidate in set(stored.assignment.orders.values()):
                 load_catalogue(bench.toolchain).check(candidate)
             if program.graph.command:
-                levels = list(dict.fromkeys(c.level for c in settings.constraints if c.level))
+                levels = [lv for lv in Level if any(c.level == lv for c in settings.constraints)]
                 with evaluator_for(settings, bench, program, levels=levels) as evaluator:
                     return _both_ways(found, evaluator, stored, measures)
             with evaluator_for(settings, bench, program) as evaluator:

@@ -11,7 +11,7 @@ from pydantic import Field, FiniteFloat
 from ...evaluator.errors import InputError
 from ...evaluator.files import SETTINGS_MEGABYTES, read_text, shown_path
 from ...evaluator.project.program import Program
-from ...evaluator.project.regions import Assignment, Region, Standard
+from ...evaluator.project.regions import OWN, Assignment, Region, Standard
 from ...evaluator.settings.measurement import Placement
 from ...evaluator.settings.mistakes import plain_key
 from ...evaluator.targets.target import Device
@@ -90,6 +90,20 @@ class Recipe:
     compiler_defaults: tuple[str, ...] = ()
     own: Annotated[Gain, stored_by(_read_gain, Gain._asdict)] | None = None
     footprint: Footprint | None = None
+
+    def __post_init__(self) -> None:
+        footprint, assignment = self.footprint, self.assignment
+        if bool(footprint) != bool(self.settings.build):
+            raise ValueError("it must have both a build command and a footprint, or neither")
+        sources = {file.source for file in footprint.files} if footprint else set()
+        if footprint and (missing := assignment.files.keys() - sources):
+            raise ValueError(f"{min(missing)} has an order, and is not among its files")
+        if assignment.standard is OWN and not footprint:
+            raise ValueError("its standard is own, and it has no build command")
+        if idle := [each for each in sources if assignment.of(Region(each)) is OWN]:
+            raise ValueError(f"{min(idle)} is among its files, and has no order or level")
+        if footprint and not sources and assignment.orders:
+            raise ValueError("it has an order, and no files")
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -37,7 +37,7 @@ def decode(kind: type[_Value], data: Any, what: str) -> _Value:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         problem = first["msg"].removeprefix("Value error, ")
-        raise InputError(f"{what} is damaged: {place}: {problem}") from None
+        raise InputError(f"{what} is damaged: {place}{': ' * bool(place)}{problem}") from None
     except (KeyError, TypeError, AttributeError, InputError) as error:
         raise InputError(f"{what} is damaged: {error}") from None
     return value

@@ -54,6 +54,8 @@ class Footprint:
     def __post_init__(self) -> None:
         if any(file.flags >= len(self.flag_sets) for file in self.files):
             raise ValueError("a file has a set of flags that is not listed")
+        if "\0" in "".join([*self.linked, *(file.source + file.output for file in self.files)]):
+            raise ValueError("a file's name has a zero byte")
 
     def graph(self, name: str, root: Path, command: str) -> BuildGraph:
         """One step for each of `files`, for a project in that folder."""

@@ -30,6 +30,7 @@ MEMBERS = {
 }
 CONSTRUCTED = "Phase", "PhaseOrder", "Candidate", "PhaseGraph", "Proposal"
 RETURNED = {
+    "apply": "to_json",
     "build": "metrics replay to_json",
     "evaluate": "to_json",
     "compare": "to_json",

@@ -40,7 +40,53 @@ def test_it_builds_only_what_is_due(folder, apply, shell, cli):
     assert (folder / "app").read_bytes() != tuned
     assert counts() == (1, tuned)
     said = cli("apply", "app.recipe.json", "--", "make", "-j2").stderr
-    assert said.endswith("Tuned 2 of the recipe's 2 files (2 up to date from before).\n")
+    assert "Tuned 2 of the recipe's 2 files (2 by an earlier apply, in the folder .)" in said
+    assert apply("rm */*.o")["tuned"] == 0
+
+
+def test_it_tunes_the_checkout_that_it_is_run_in(folder, apply, shell, cli):
+    apply(MAKE)
+    shell("cp -r . ../second && cd ../second && rm app.recipe.json && make -B")
+    cli.folder = folder.with_name("second")
+    cli("apply", "../app/app.recipe.json", "--", "make")
+    assert (cli.folder / "app").read_bytes() == (folder / "app").read_bytes()
+
+
+def test_each_build_folder_is_kept_track_of(project, tune, apply, shell):
+    project()
+    build = "cmake -B {0} -DCMAKE_BUILD_TYPE=Release && make -C {0}"
+    tune(build.format("b"), "b/app")
+    assert [apply(build.format(name))["compiled"] for name in "bcb"] == [2, 2, 0]
+    shell("make -BC b")
+    assert apply("make -C b")["compiled"] == 2
+    shell(build.format("plain"))
+    assert apply("make -C plain")["earlier_in"] == "b/CMakeFiles"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda recipe: recipe["assignment"].update(standard="own"),
+        lambda recipe: recipe.update(footprint=None),
+        lambda recipe: recipe["footprint"].update(files=[]),
+        lambda recipe: recipe["footprint"].update(flag_sets=[]),
+        lambda recipe: recipe["footprint"]["files"][0].update(output="a\0"),
+    ],
+)
+def test_a_damaged_recipe_is_refused(folder, cli, change):
+    change(recipe := json.loads((folder / "app.recipe.json").read_text()))
+    (folder / "bad.json").write_text(json.dumps(recipe))
+    assert "damaged" in cli("apply", "bad.json", "--", "make", status=2).stderr
+
+
+def test_a_recipe_outdates_only_what_was_built_in_the_project(folder, apply, edit, shell):
+    shell("make && cp app ../other")
+    edit("app.recipe.json", '"output": "src/main.o"', '"output": "../other"')
+    edit("app.recipe.json", '"output": "lib/sum.o"', '"output": "data/in.txt"')
+    files = folder.parent / "other", folder / "data/in.txt"
+    before = [each.stat().st_mtime for each in files]
+    apply("true || true")
+    assert [each.stat().st_mtime for each in files] == before
 
 
 def test_another_recipe_replaces_what_the_last_one_built(folder, apply, shell):

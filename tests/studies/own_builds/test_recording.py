@@ -17,7 +17,9 @@ WAYS = {
     "repacked": OBJECTS + "ar rc x.a lib/sum.o; ar x x.a; mv sum.o y.o; ar rc liby.a y.o\n"
     "\t$(CC) $< -Wl,--whole-archive,liby.a,--no-whole-archive -o $@\n",
     "linker script": OBJECTS + "echo 'INPUT(lib/sum.o)' >sum.ld\n\t$(CC) $< sum.ld -o $@\n",
-    "generated": HEAD + "app: src/main.o made.o\n\t$(CC) $^ -o $@\n%.c: lib/sum.c\n\tcp $< $@\n",
+    "generated": HEAD + "app: src/main.o made.o\n\t$(CC) $^ -o $@\n"
+    ".INTERMEDIATE: made.c\nmade.c: lib/sum.c\n\tcp $< $@\n",
+    "a link to a source": LINK.replace("lib/sum.o", "alias.o") + "alias.c:\n\tln -s lib/sum.c $@\n",
     "variables": "export CPATH = lib\n" + LINK.replace(" -Ilib", ""),
     "precompiled": LINK.replace("-Ilib", "-Ilib -include lib/sum.h")
     + "src/main.o lib/sum.o: lib/sum.h.gch\nlib/sum.h.gch:\n\t$(CC) -O3 lib/sum.h\n",
@@ -72,18 +74,23 @@ def test_what_cannot_be_tuned_is_built_as_the_project_builds_it(project, tune, a
         "careful.c": "int careful(void) { return 1; }",
         "nested.c": "int nested(int n) { int inner(void) { return n; } return inner(); }",
         "gcc.c": "int only_gcc(void) { return 2; }",
+        "pragma.c": '#pragma GCC optimize("O0")\nint pragma(void) { return 4; }',
+        "twice.c": "int NAME(void) { return 5; }",
         "patched.c": "int before(void) { return 3; }",
         "code.S": '.globl code\ncode: ret\n.section .note.GNU-stack,""\n',
     }
     rules = (
-        "app: careful.o nested.o gcc.o patched.o code.o\ncareful.o: CFLAGS += -O1\n"
+        "%.twin.o:\n\t$(CC) -O3 -DNAME=$* -c twice.c && mv twice.o $@\n"
+        "app: a.twin.o b.twin.o pragma.o careful.o nested.o gcc.o patched.o code.o\n"
+        "careful.o: CFLAGS += -O1\n"
         "gcc.o: CFLAGS += -fno-tree-loop-distribute-patterns\n"
         "patched.o: patched.c\n\t$(CC) -O3 -c $<\n\tobjcopy --redefine-sym before=after $@\n"
     )
     folder = project(Makefile=LINK + rules, **extra)
     untuned = tune("make", "./app")["footprints"]["app"]["untuned"]
     causes = {"careful.c": "-O1", "nested.c": "clang cannot", "gcc.c": "-fno-tree-loop"}
-    causes |= {"patched.o": "no compile", "code.S": "not C"}
+    causes |= {"patched.o": "no compile", "code.S": "not C", "pragma.c": "#pragma"}
+    causes |= {"twice.c": "several ways"}
     assert untuned.keys() == causes.keys()
     assert [name for name, cause in causes.items() if cause not in untuned[name]] == []
     assert "careful.c: the project builds it with -O1" in cli("resume", "s").stdout
@@ -128,3 +135,59 @@ def test_time_is_found_in_a_shared_library(build_case, cli):
     words = "--build", "cmake -B b -DCMAKE_BUILD_TYPE=Release && make -C b", "--run", "b/app"
     [result] = cli.json("tune", *words, "--trials", 1, "--no-explain")["results"]
     assert result["shares"]["get.c"] > 0.8
+
+
+def test_what_is_installed_is_measured_fairly(project, tune, apply, loaded, cli):
+    """Installing overwrites the path of the build's folder in each binary."""
+    folder = project()
+    with (folder / "CMakeLists.txt").open("a") as file:
+        file.write("set_target_properties(app PROPERTIES INSTALL_RPATH $ORIGIN/../lib)\n")
+        file.write("install(TARGETS app sum)\n")
+    build = "cmake -B b -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX=i && make -C b install"
+    result = tune(build, "i/bin/app")
+    assert result["footprints"]["app"]["binaries"] == ["i/bin/app", "i/lib/libsum.so.1.2"]
+    assert cli.json("verify", "app.recipe.json")["speedup"] == result["own"]["speedup"]
+    apply(build)
+    assert loaded("i/bin/app", "i/lib/libsum.so") == result["metrics"]["size"]
+
+
+def test_libraries_may_need_each_other(project, tune, apply):
+    rules = (
+        "CFLAGS = -O3 -Ilib -fPIC\napp: src/main.o lib/sum.o other.o\n"
+        "\t$(CC) -shared lib/sum.o -o liba.so && $(CC) -shared other.o -o libb.so -L. -la\n"
+        "\t$(CC) -shared lib/sum.o -o liba.so -Wl,--no-as-needed -L. -lb\n"
+        "\t$(CC) $< -o app -L. -la -lb\n"
+    )
+    project(Makefile=rules, **{"other.c": "int sevens(int); int other(void) { return sevens(1); }"})
+    result = tune("make", "LD_LIBRARY_PATH=. ./app")
+    assert result["footprints"]["app"]["binaries"] == ["app", "liba.so", "libb.so"]
+    assert apply("make")["tuned"] == 3
+
+
+def test_objects_outside_the_project_are_named(project, tune, cli, tmp_path):
+    outside = tmp_path / "sum.o"
+    rules = (
+        HEAD
+        + f"app: src/main.o\n\t$(CC) -O3 -c lib/sum.c -o {outside}\n\t$(CC) $< {outside} -o $@\n"
+    )
+    project(Makefile=rules)
+    assert list(tune("make", "./app")["footprints"]["app"]["untuned"]) == [str(outside)]
+    cli.shell(["make"])
+    said = cli(
+        "tune", "--build", f"cc src/main.o {outside} -o app", "--run", "./app", status=2
+    ).stderr
+    assert "compiles nothing that goes into" in said
+
+
+def test_a_source_from_elsewhere_and_a_linked_folder_of_objects(project, tune, cli, tmp_path):
+    source = tmp_path / "elsewhere.c"
+    rules = (
+        HEAD + f"app: src/main.o\n\t$(CC) $(CFLAGS) -c {source} -o o/x.o\n\t$(CC) $< o/x.o -o $@\n"
+    )
+    folder = project(Makefile=rules)
+    (folder / "lib/sum.c").rename(source)
+    (tmp_path / "objects").mkdir()
+    (folder / "o").symlink_to("../objects")
+    assert list(tune("make", "./app")["files"]) == [str(source)]
+    assert list((tmp_path / "objects").iterdir()) == []
+    assert cli.json("verify", "app.recipe.json")["same_code"]

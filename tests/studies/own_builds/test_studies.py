@@ -69,12 +69,25 @@ def test_a_build_that_fails_shows_its_last_lines_and_its_folder(project, cli):
         (["src/main.c", *OWN], "name the project's folder"),
         ([*OWN, "--cflags=-g"], "belongs in the build command"),
         ([*OWN, "--scope", "whole"], "take hot or all"),
+        (["--build", "cmake -B /var/b && make -C /var/b", "--run", "x"], "would work in /var/b"),
+        (
+            ["--build", "cmake -B ../b && make -C ../b", "--run", "../b/app"],
+            "puts ../b/app outside",
+        ),
+        ([*OWN, "--constraint", "size <= 0.5*own"], "keeps the constraints"),
         ([*OWN, "--from", "none"], "--from"),
     ],
 )
 def test_mistakes_are_named(project, cli, words, cause):
     project()
     assert cause in cli("tune", *words, status=2).stderr
+
+
+def test_a_build_folder_is_no_project(project, cli, shell):
+    folder = project()
+    shell("cmake -B b")
+    cli.folder = folder / "b"
+    assert f"is a build folder of {folder}" in cli("tune", *OWN, status=2).stderr
 
 
 def test_a_project_file_has_the_key(project, cli, monkeypatch):
