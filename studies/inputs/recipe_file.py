@@ -21,8 +21,7 @@ from ..records.footprint import Footprint
 from ..records.header import Member
 from ..records.results import Gain
 from ..records.settings import Inputs, Measurement, Settings, without_secrets
-from ..records.versions import OWN_BUILD, check_format
-from ..storage.migrations import assignment_of
+from ..records.versions import OWN_BUILD, assignment_of, check_format
 from .programs import recall
 from .project_file import PROGRAM_NAME
 

@@ -31,3 +31,9 @@ def check_format(what: str, data: Mapping[str, Any], newest: int) -> None:
     required = data.get("requires") or []
     if unknown := [str(each) for each in several(required) if str(each) not in FEATURES]:
         raise InputError(f"{what} is from a newer Phasewright: it requires {', '.join(unknown)}")
+
+
+def assignment_of(standard: str, orders: Mapping[Any, Mapping[str, Any]]) -> dict[str, Any]:
+    """Format 1 had the order of each file, or under None that of all."""
+    listed = [{**order, "region": {"file": file}} for file, order in orders.items()]
+    return {"standard": standard, "orders": listed}

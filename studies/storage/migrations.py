@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...evaluator.measure.environment import without_values
+from ..records.versions import assignment_of
 
 STUDY_FORMAT = 2
 
@@ -30,12 +31,6 @@ def current_turns(turns: Mapping[str, Any]) -> Mapping[str, Any]:
         return turns
     taken = [{**each, "region": {"file": each["file"]}} for each in turns["taken"]]
     return {**turns, "standard": turns["rest"], "taken": taken}
-
-
-def assignment_of(standard: str, orders: Mapping[Any, Mapping[str, Any]]) -> dict[str, Any]:
-    """From the order of each file, or under None that of all."""
-    listed = [{**order, "region": {"file": file}} for file, order in orders.items()]
-    return {"standard": standard, "orders": listed}
 
 
 def without_quoted_secrets(stored: Any, header: Any) -> Any:
