@@ -179,6 +179,8 @@ def main() -> None:
     parser.add_argument("--objective", choices=("time", "size"), action="append")
     parser.add_argument("--trials", type=int, default=60)
     given, rows = parser.parse_args(), {}
+    os.environ["CCACHE_DISABLE"] = "1"  # Meson uses it unasked
+    OUT.mkdir(parents=True, exist_ok=True)
     for objective in given.objective or ("time", "size"):
         for name in given.packages:
             if not (file := OUT / f"{name}-{objective}-{given.trials}.json").exists():

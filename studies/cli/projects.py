@@ -30,7 +30,7 @@ def init(
     if json:
         print_json({"output": shown})
     else:
-        print(f"Wrote {shown}. Set how to run the program, and then:")
+        print(f"Wrote {shown}. Set build and run in it, and then:")
         print(f"  phasewright tune {shlex.quote(shown)}")
 
 

@@ -18,6 +18,12 @@ _MAIN = re.compile(rb"^\s*(int\s+)?main\s*\(", re.MULTILINE)
 _COMMENT = re.compile(rb"/\*.*?\*/|//[^\n]*|(\"(\\.|[^\"\\\n])*\")", re.DOTALL)
 _DIRECTIVE = re.compile(rb"\s*#\s*(if|el|endif)(\s*0|def|\s*defined|\s+\(?\w*(?:TEST|MAIN|DEBUG))?")
 _NOT_THE_PROGRAM = re.compile(r"\..*|CMakeFiles|tests?|examples?|docs?|contrib|.*fuzz.*|bench.*")
+_BUILDS = {
+    "configure": "./configure && make -j2",
+    "Makefile": "make -j2",
+    "CMakeLists.txt": "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build -j2",
+    "meson.build": "meson setup build --buildtype=release && meson compile -C build",
+}
 
 
 def init(folder: str | Path = ".") -> Path:
@@ -41,6 +47,7 @@ def init(folder: str | Path = ".") -> Path:
         study=shlex.quote(name),
         exported="tuned.cmake" if (home / "CMakeLists.txt").exists() else "tuned.mk",
         executable=_toml(executable),
+        build=_toml(next((c for file, c in _BUILDS.items() if (home / file).exists()), "make -j2")),
         compile_commands=_line(
             "compile_commands",
             shown_path(databases[0], home) if databases else "",
