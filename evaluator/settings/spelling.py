@@ -104,8 +104,8 @@ def not_blank(value: Any) -> Any:
 
 
 def command(value: Any) -> Any:
-    """For a shell. A list is its words."""
-    words = not_blank(value)
+    """For a shell. A list is its words. A no-break space before a flag came with pasting."""
+    words = not_blank(value.replace("\xa0-", " -") if isinstance(value, str) else value)
     return shlex.join(map(str, words)) if isinstance(words, list | tuple) and words else words
 
 

@@ -115,15 +115,11 @@ def apply(
 
 def _for_this_checkout(recipe: Recipe) -> Recipe:
     """It leads to the project that it was exported from, and the build may be of another copy."""
-    here, sources = (
-        Path.cwd(),
-        [file.source for file in recipe.footprint.files] if recipe.footprint else [],
-    )
-    inside = [each for each in sources if not Path(each).is_absolute()]
-    for folder in (here, *here.parents):
-        if folder == Path(recipe.settings.folder):
-            break
-        if 2 * sum((folder / each).exists() for each in inside) > len(inside):
+    here, home = Path.cwd(), Path(recipe.settings.folder)
+    files = recipe.footprint.files if recipe.footprint else ()
+    sources = [file.source for file in files if not Path(file.source).is_absolute()]
+    for folder in (*[home] * here.is_relative_to(home), here, *here.parents):
+        if 2 * sum((folder / each).exists() for each in sources) > len(sources):
             return replace(recipe, settings=recipe.settings.changed(folder=str(folder)))
     return recipe
 

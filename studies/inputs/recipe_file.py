@@ -92,8 +92,8 @@ class Recipe:
 
     def __post_init__(self) -> None:
         footprint, assignment = self.footprint, self.assignment
-        if bool(footprint) != bool(self.settings.build):
-            raise ValueError("it must have both a build command and a footprint, or neither")
+        if self.settings.build and not footprint:
+            raise ValueError("it has a build command, and no footprint")
         sources = {file.source for file in footprint.files} if footprint else set()
         if footprint and (missing := assignment.files.keys() - sources):
             raise ValueError(f"{min(missing)} has an order, and is not among its files")
@@ -135,6 +135,12 @@ class Recipe:
         """As its files are now. Raises InputError if it no longer has a region."""
         member = Member(Inputs.of(self.settings).to_json(), [], self.compiler_defaults)
         program = recall(self.name, member, self.settings.folder).program
+        if bool(program.graph.command) != bool(self.footprint):
+            now, then = ("no", "with") if self.footprint else ("a", "without")
+            raise InputError(
+                f"the project file has {now} build command, and the recipe was tuned {then} one: "
+                "tune it again, with --from"
+            )
         program.graph.check_regions(self.assignment)
         return program
 

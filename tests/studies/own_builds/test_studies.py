@@ -90,8 +90,8 @@ def test_a_build_folder_is_no_project(project, cli, shell):
     assert f"is a build folder of {folder}" in cli("tune", *OWN, status=2).stderr
 
 
-def test_a_project_file_has_the_key(project, cli, monkeypatch):
-    text = """build = "make app tests"\nexecutable = "app"\nsources = ["gone.c"]\nexclude = ["src"]
+def test_a_project_file_has_the_key(project, cli, apply, monkeypatch):
+    text = """build = "make\xa0-j2 app tests"\nexecutable = "app"\nsources = ["gone.c"]\nexclude = ["src"]
 [workloads.tests]\nrun = "./tests"\nheld_out = true\n"""
     main = 'int printf(const char*,...), sevens(int); int main() { printf("%d", sevens(2)); }'
     folder = project(**{"phasewright.toml": text, "tests.c": main})
@@ -104,6 +104,12 @@ def test_a_project_file_has_the_key(project, cli, monkeypatch):
     footprint = result["footprints"]["app"]
     assert (footprint["binaries"], list(result["held_out"])) == (["app"], ["tests"])
     assert footprint["untuned"].keys() == {"src/main.c", "tests.c"}
+    cli("export", "app", "-o", "app.recipe.json")
+    assert apply("make")["tuned"] == 1
+    found = cli.json("verify", "app.recipe.json")
+    assert (found["finding"], list(found["held_out"])) == ("holds", ["tests"])
+    (folder / "phasewright.toml").write_text('sources = ["lib/sum.c", "tests.c"]\n')
+    assert "has no build command" in cli.json("verify", "app.recipe.json", status=1)["message"]
 
 
 @pytest.mark.parametrize("earlier", ["s", "app.recipe.json"])
