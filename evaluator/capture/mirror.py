@@ -88,15 +88,14 @@ class Mirror:
         if path.is_symlink() or not path.is_file():
             return
         status = path.stat()
+        path.chmod(status.st_mode | 0o200)  # the build may have to replace it
         with path.open("rb") as file:
             start = file.read(1024)
             is_own = path.suffix in _PROGRAM_TEXT and "CMakeFiles" not in path.parts
             kept = is_own or b"\0" in start or status.st_size > _LARGEST_REWRITTEN
             data = b"" if kept else start + file.read()
         if (moved := self._moved(data)) != data:
-            path.unlink()  # it may be read-only
             path.write_bytes(moved)
-            path.chmod(status.st_mode)
             os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
         backdate_if_built(path)
 

@@ -4,13 +4,10 @@ import logging
 from dataclasses import replace
 from itertools import islice
 
-from ...evaluator.measure.confirmation import LEAST_GAIN
 from ...evaluator.measure.hotspots import file_shares
 from ...evaluator.measure.suite import Suite
 from ...evaluator.project.graph import Scope
-from ...evaluator.project.regions import PROGRAM, Assignment, Region
-from ...graphs import Candidate
-from ...operators import SearchSpace
+from ...evaluator.project.regions import PROGRAM, Assignment
 from ..inputs.strategies import Choice
 from ..records.codec import encode
 from ..records.history import History, best_trial
@@ -19,6 +16,7 @@ from ..records.settings import Settings
 from ..records.turns import Turn, Turns, hottest
 from ..storage import Entry, Storage
 from ..storage.entry import TURNS
+from .head_start import earlier_order, inherited_orders, starting_from
 from .own_build import beside_own
 from .plan import Plan
 from .search import Search
@@ -46,8 +44,8 @@ class Tuning:
         self._storage, self._entry = storage, entry
         self._turns = entry.turns or Turns(suite.best())
         self._by_file = _is_by_file(suite)
-        self._earlier = order = None if self._by_file else _earlier_order(plan, PROGRAM)
-        space = _starting_from(plan.space, order)
+        self._earlier = order = None if self._by_file else earlier_order(plan.earlier, PROGRAM)
+        space = starting_from(plan.space, order)
         self._slot = Slot(suite, space, PROGRAM, Assignment(self._turns.standard), watcher)
         self._old_trials = storage.count_trials(entry)
         self._search: Search | None = None
@@ -110,41 +108,19 @@ class Tuning:
     def _profile(self) -> None:
         self._slot.stage("profiling")
         shares = file_shares(self._suite.evaluators[self._suite.name])
-        self._keep(replace(self._turns, shares=shares, inherited=self._inherited()))
+        inherited = inherited_orders(self._slot, self._plan.earlier)
+        self._keep(replace(self._turns, shares=shares, inherited=inherited))
         hot = [f"{file} ({shares[file]:.0%})" for file in hottest(shares)]
         more = f" and {len(hot) - _MOST_NAMED} more" * (len(hot) > _MOST_NAMED)
         log.info("Tuning %s%s", ", ".join(hot[:_MOST_NAMED]), more)
-
-    def _inherited(self) -> dict[str, Candidate]:
-        """The orders of an earlier result that are still right, and no loss."""
-        suite, plain, earlier = self._suite, self._slot.others, self._plan.earlier
-        files = {module.region.file for module in suite.builders[0].graph.tunable}
-        orders = earlier.files if earlier else {}
-        for file in orders.keys() - files:
-            log.info("The earlier order of %s is not used: that file is no longer tuned", file)
-        if not (orders := {file: order for file, order in orders.items() if file in files}):
-            return {}
-        self._slot.stage("trying the earlier result")
-        each = [plain.with_order(Region(file), order) for file, order in orders.items()]
-        base, *found = suite.side_by_side([plain, *each])
-        objective, kept = suite.objectives[0], {}
-        most = base.metrics[objective] * (1 if objective.exact else LEAST_GAIN)
-        for (file, order), outcome in zip(orders.items(), found, strict=True):
-            if outcome.ok and outcome.metrics[objective] <= most:
-                kept[file] = order
-            else:
-                log.info(
-                    "The earlier order of %s is dropped: %s", file, outcome.message or "no gain"
-                )
-        return kept
 
     def _take(self, turn: Turn) -> None:
         self._keep(self._turns.with_turn(turn))
         plan, others, before = self._plan, self._turns.assignment(), self._turns.taken[:-1]
         earlier = self._history(turn.first)
         # A file's next turn starts from its winner.
-        own = others.orders.get(turn.region) or _earlier_order(plan, turn.region)
-        space = _starting_from(plan.space, own)
+        own = others.orders.get(turn.region) or earlier_order(plan.earlier, turn.region)
+        space = starting_from(plan.space, own)
         watcher = _TurnWatcher(self._slot.watcher, turn, earlier, self._gain(earlier))
         slot = Slot(self._suite, space, turn.region, others, watcher)
         budget = turn.allowed(plan.settings.budget, earlier)
@@ -186,18 +162,6 @@ class _TurnWatcher(Watcher):
     def trial(self, program: str, trials: int, share: float, best: float) -> None:
         whole = min(1.0, self._start + share * self._width)
         self._watcher.trial(program, self._first + trials, whole, max(best, self._best))
-
-
-def _earlier_order(plan: Plan, region: Region) -> Candidate | None:
-    """The whole program takes the first, if the earlier result had one for each file."""
-    orders = plan.earlier.orders if plan.earlier else {}
-    first = next(iter(orders.values()), None) if region == PROGRAM else None
-    return orders.get(region) or orders.get(PROGRAM) or first
-
-
-def _starting_from(space: SearchSpace, order: Candidate | None) -> SearchSpace:
-    is_usable = order and not space.genes and space.admits(order.order)
-    return replace(space, seeds=[order, *space.seeds]) if order and is_usable else space
 
 
 def _is_by_file(suite: Suite) -> bool:

@@ -83,6 +83,15 @@ def test_mistakes_are_named(project, cli, words, cause):
     assert cause in cli("tune", *words, status=2).stderr
 
 
+def test_a_project_may_be_read_only(project, cli, shell, tmp_path):
+    project()
+    shell("make && chmod -R a-w .")
+    cli.wrapper = ["unshare", "--map-user=1000", "--map-group=1000"]  # root could write anyway
+    study = cli.json("tune", *OWN, "--trials", 1, "--storage", tmp_path / "s.db")
+    assert study["results"][0]["own"]["speedup"] > 1
+    shell("chmod -R u+w .")
+
+
 def test_a_build_folder_is_no_project(project, cli, shell):
     folder = project()
     shell("cmake -B b")
@@ -91,7 +100,8 @@ def test_a_build_folder_is_no_project(project, cli, shell):
 
 
 def test_a_project_file_has_the_key(project, cli, apply, monkeypatch):
-    text = """build = "make\xa0-j2 app tests"\nexecutable = "app"\nsources = ["gone.c"]\nexclude = ["src"]
+    text = """build = "make\xa0-j2 app tests"\nexecutable = "app"
+sources = ["gone.c"]\nexclude = ["src"]
 [workloads.tests]\nrun = "./tests"\nheld_out = true\n"""
     main = 'int printf(const char*,...), sevens(int); int main() { printf("%d", sevens(2)); }'
     folder = project(**{"phasewright.toml": text, "tests.c": main})
