@@ -33,9 +33,6 @@ class Relinker(Linker):
     def first_steps(self) -> list[Callable[[], object]]:
         return []
 
-    def own_object(self, number: int) -> bytes:
-        return self._own[number]
-
     def link(self, code: Code, layout: int = 0) -> Binary:
         """The project's own build is not linked again, unless it is to be moved."""
         products = self._recording.products
@@ -52,7 +49,7 @@ class Relinker(Linker):
         """`files` has one for each product. With `top`, the whole build made them, under there."""
         products = zip(self._recording.products, files, strict=True)
         measured = [file for product, file in products if not product.held_out]
-        erased = sum(each.erased for each in self._recording.products if top and not each.held_out)
+        erased = sum(each.erased for each in self._recording.measured) if top else 0
         sizes = linked_sizes(measured, top or self._recording.top, erased)
         return Binary(code, self._gathered(files), linked=sizes)
 

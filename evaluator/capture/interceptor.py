@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ..errors import MachineError
-from ..host.cache import entry_path
+from ..host.cache import built_entry
 from ..host.tools import Tools
 from ..llvm.toolchain import Toolchain
 from ..outcome import Failure
@@ -34,14 +34,11 @@ def intercepting(host: Toolchain, environment: Mapping[str, str]) -> Iterator[di
 
 def _library(host: Toolchain) -> Path:
     key = sha256(_SOURCE.read_bytes() + os.fsencode(host.clang)).hexdigest()[:16]
-    if not (library := entry_path(f"interceptor-{key}")).exists():
-        with TemporaryDirectory(dir=library.parent) as folder:
-            built = Path(folder, "interceptor.so")
-            try:
-                Tools(built.parent).run(
-                    [host.clang, "-O2", "-shared", "-fPIC", _SOURCE, "-o", built]
-                )
-            except Failure as failure:
-                raise MachineError(f"{host.clang} cannot build a C library:\n{failure}") from None
-            built.replace(library)
-    return library
+    return built_entry(f"interceptor-{key}", partial(_compile, host))
+
+
+def _compile(host: Toolchain, output: Path) -> None:
+    try:
+        Tools(output.parent).run([host.clang, "-O2", "-shared", "-fPIC", _SOURCE, "-o", output])
+    except Failure as failure:
+        raise MachineError(f"{host.clang} cannot build a C library:\n{failure}") from None

@@ -94,7 +94,7 @@ class Mirror:
             is_own = path.suffix in _PROGRAM_TEXT and "CMakeFiles" not in path.parts
             kept = is_own or b"\0" in start or status.st_size > _LARGEST_REWRITTEN
             data = b"" if kept else start + file.read()
-        if (moved := self._moved(data)) != data:
+        if data and (moved := self._moved(data)) != data:
             path.write_bytes(moved)
             os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
         backdate_if_built(path)

@@ -70,7 +70,7 @@ def record(
         graph = replace(
             program.graph, folder=root, compiles=tuple(tracer.compiles.steps), recording=recording
         )
-        measured = {n for each in products if not each.held_out for n in _compiles_in(each.link)}
+        measured = {n for each in recording.measured for n in _compiles_in(each.link)}
         graph = with_exceptions(graph, tracer.groups, measured, toolchain, shop.tools)
     if not run_seconds:
         workloads = [_finding_libraries(each, recording, root) for each in workloads]

@@ -1,13 +1,12 @@
 """Find the binaries and the inputs that a workload uses, by watching it run."""
 
 import os
-import shlex
 import shutil
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
-from ..project.program import Workload
+from ..project.program import Workload, words_in
 from .mirror import copy_tree, walk
 from .openings import Openings
 from .scratch_build import ScratchBuild, Workshop
@@ -52,8 +51,5 @@ def watched(
 
 def named_in(command: str | None, folder: Path) -> set[Path]:
     """The paths that its words may be."""
-    lexer = shlex.shlex(command or "", posix=True, punctuation_chars=True)
-    lexer.whitespace_split, words = True, []
-    with suppress(ValueError):  # the shell will say what is wrong with it
-        words = [word.rpartition("=")[2] for word in lexer]
+    words = (word.rpartition("=")[2] for word in words_in(command))
     return {Path(os.path.normpath(folder / word)) for word in words if word}

@@ -8,10 +8,12 @@ import fcntl
 import logging
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from math import inf, nan
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, NamedTuple
 
 import platformdirs
@@ -80,6 +82,16 @@ def entry_path(name: str) -> Path:
         fcntl.flock(lock := _held.setdefault(path, lock_file(name + _IN_USE)), fcntl.LOCK_SH)
         with suppress(PermissionError):
             os.utime(lock.fileno())
+    return path
+
+
+def built_entry(name: str, build: Callable[[Path], object]) -> Path:
+    """A file that `build` writes if it is not there yet. After a kill, no half of it is."""
+    if not (path := entry_path(name)).exists():
+        with TemporaryDirectory(dir=path.parent) as folder:
+            build(draft := Path(folder, "built"))
+            draft.replace(path)
+        trim()
     return path
 
 

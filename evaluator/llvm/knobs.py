@@ -83,3 +83,8 @@ def guarded(options: Mapping[str, str]) -> dict[str, str]:
 def is_known(name: str, value: str) -> bool:
     """Whether libLLVM is proven to heed it as opt and llc do, and it touches no file."""
     return (name, value) in _CHOICES or (name in _OF_LEVELS and value.isdecimal())
+
+
+def known_options(options: Mapping[str, str]) -> dict[str, str]:
+    """Others could make LLVM load or write files, and a recipe or a model may come from anyone."""
+    return {name: value for name, value in options.items() if is_known(name, value)}

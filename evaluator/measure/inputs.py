@@ -3,16 +3,14 @@
 import logging
 import os
 import re
-import shlex
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
 from ..files import MEGABYTE, is_storage
-from ..project.program import Program, Workload
+from ..project.program import Program, Workload, words_in
 
 log = logging.getLogger(__name__)
 
@@ -81,12 +79,8 @@ def is_special(path: Path) -> bool:
 
 def _named(workload: Workload, folder: Path) -> Iterator[Path]:
     """The files that its arguments and commands mention."""
-    words = list(workload.args)
-    for command in filter(None, (workload.command, workload.check)):
-        with suppress(ValueError):  # the shell will say what is wrong with it
-            lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-            lexer.whitespace_split = True
-            words += [word for word in lexer if not _split(word)[1].startswith("/")]
+    commands = *words_in(workload.command), *words_in(workload.check)
+    words = *workload.args, *(word for word in commands if not _split(word)[1].startswith("/"))
     paths = (_plain(folder / _split(word)[1]) for word in words)
     return (path for path in paths if _is_input(path, folder))
 

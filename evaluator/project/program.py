@@ -1,5 +1,6 @@
 """A program: how it is built, and how it is run."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -93,3 +94,13 @@ class Program:
                 path.open("rb").close()
             except OSError as error:
                 raise InputError(f"{path}: {error.strerror}") from None
+
+
+def words_in(command: str | None) -> list[str]:
+    """Of a shell command, with signs such as < and | apart. The shell says if one is malformed."""
+    lexer = shlex.shlex(command or "", posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        return list(lexer)
+    except ValueError:
+        return []

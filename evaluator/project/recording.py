@@ -53,8 +53,8 @@ class RealLink:
     output: Path
     inputs: Mapping[Path, LinkInput]
 
-    def command(self, words: Command | None = None) -> Command:
-        return self.site.running([*(words or self.words), "-o", self.output])
+    def command(self, words: Command) -> Command:
+        return self.site.running([*words, "-o", self.output])
 
 
 LinkInput = int | Path | Archive | RealLink
@@ -89,6 +89,11 @@ class Recording:
     products: tuple[Product, ...]
     opened: tuple[Path, ...] = ()
     foreign: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def measured(self) -> list[Product]:
+        """Those that are not only for held-out workloads."""
+        return [each for each in self.products if not each.held_out]
 
     @property
     def places(self) -> list[Path]:

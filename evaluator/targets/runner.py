@@ -4,13 +4,13 @@ import logging
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Protocol
 
 from ..errors import InputError, MachineError
-from ..host.cache import entry_path, trim
+from ..host.cache import built_entry
 from ..host.tools import Command, Tools
 from ..llvm.toolchain import Toolchain
 from ..outcome import Failure
@@ -41,14 +41,7 @@ def build_runner(toolchain: Toolchain) -> Path:
     """The runner, compiled once for each version of its source and each toolchain."""
     recipe = os.fsencode(repr([toolchain.clang, toolchain.flags]))
     key = sha256(b"".join(map(Path.read_bytes, _SOURCES)) + recipe).hexdigest()[:16]
-    runner = entry_path(f"runner-{toolchain.triple}-{key}")
-    if not runner.exists():
-        with TemporaryDirectory(dir=runner.parent) as folder:
-            built = Path(folder, "runner")
-            _compile_runner(toolchain, built)
-            built.replace(runner)
-        trim()
-    return runner
+    return built_entry(f"runner-{toolchain.triple}-{key}", partial(_compile_runner, toolchain))
 
 
 def _compile_runner(toolchain: Toolchain, output: Path) -> None:

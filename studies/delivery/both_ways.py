@@ -13,7 +13,7 @@ from ..inputs.recipe_file import Recipe
 from .application import Application, InForce
 
 
-def built_with(recipe: Recipe, evaluator: Evaluator, risky: bool) -> tuple[Binary, Application]:
+def built_with(recipe: Recipe, evaluator: Evaluator) -> tuple[Binary, Application]:
     """The binaries that the command makes, at the places where the evaluator's runs found them."""
     graph, shop, linker = (
         evaluator.program.graph,
@@ -25,7 +25,9 @@ def built_with(recipe: Recipe, evaluator: Evaluator, risky: bool) -> tuple[Binar
     build = ScratchBuild(shop, graph.recording.home, str(graph.command))
     root = build.mirror.root
     moved = replace(recipe, settings=recipe.settings.changed(folder=str(root)))
-    in_force = InForce(moved, shop.host, build.folder / "launcher", risky)
+    in_force = InForce(
+        moved, shop.host, build.folder / "launcher", risky=True
+    )  # verify has checked
     files: list[Path] = [root / each.places[0] for each in graph.recording.products]
     for file in files:
         file.unlink(missing_ok=True)

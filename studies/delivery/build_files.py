@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...evaluator.host.tools import Tools
 from ...evaluator.llvm.commands import Commands
-from ...evaluator.llvm.knobs import is_known
+from ...evaluator.llvm.knobs import known_options
 from ...evaluator.llvm.risks import refuse_risky
 from ...evaluator.llvm.toolchain import Llvm, Toolchain, find_toolchain
 from ...evaluator.project.regions import OWN
@@ -52,9 +52,8 @@ def scripts_for(recipe: Recipe, host: Toolchain, home: Path, risky: bool) -> Scr
     else:
         toolchain = stored_toolchain(host, recipe.board, recipe.settings)
         commands = Commands(toolchain, recipe.program().graph, Tools())
-    for each in recipe.assignment.orders.values():  # other options could make opt load code
-        known = {name: value for name, value in each.options.items() if is_known(name, value)}
-        commands.catalogue.check(replace(each, options=known))
+    for each in recipe.assignment.orders.values():
+        commands.catalogue.check(replace(each, options=known_options(each.options)))
     files = footprint.files if footprint else ()
     return Scripts(commands, recipe.assignment, _heading(recipe), recipe.llvm, home, files)
 

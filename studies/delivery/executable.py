@@ -113,9 +113,9 @@ def build(
             raise InputError(f"the code is not what '{name}' measured: {cause}. Tune it again.")
         file = binary.path
         if recording := builder.graph.recording:
-            if len(measured := [each for each in recording.products if not each.held_out]) > 1:
+            if len(recording.measured) > 1:
                 raise InputError(f"'{name}' is not one executable for this machine: {_APPLY}")
-            file /= measured[0].places[0]
+            file /= recording.measured[0].places[0]
         write_whole(output, _EXECUTABLE, lambda draft: shutil.copy(file, draft))
         verdict = result.verdict if result else None
         baseline = (

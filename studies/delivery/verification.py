@@ -120,7 +120,7 @@ def _both_ways(
 ) -> Verification:
     if recipe.assignment.level is OWN:
         return replace(found, same_code=True, baseline=OWN)
-    binary, applied = built_with(recipe, evaluator, risky=True)  # that has been settled
+    binary, applied = built_with(recipe, evaluator)
     is_same = not (applied.stale or applied.unused)
     found = replace(found, same_code=is_same, stale=applied.stale, unused=applied.unused)
     lost = applied.unused.keys() & recipe.assignment.files if applied.tuned else applied.unused

@@ -37,7 +37,7 @@ def footprint_of(builder: Builder, recording: Recording, assignment: Assignment)
     left = {graph.name_of(step.source): step.left for step in graph.compiles if step.left}
     linked = {path for product in recording.products for path in _linked(product.link)}
     return Footprint(
-        tuple(str(each.places[0]) for each in recording.products if not each.held_out),
+        tuple(str(each.places[0]) for each in recording.measured),
         tuple(sorted(map(graph.name_of, linked))),
         tuple(sets),
         tuple(files),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...evaluator.errors import InputError
 from ...evaluator.files import user_path
 from ...evaluator.llvm.catalogue import Catalogue
-from ...evaluator.llvm.knobs import is_known
+from ...evaluator.llvm.knobs import known_options
 from ...evaluator.llvm.risks import refuse_risky
 from ...evaluator.project.regions import Assignment
 from ..records.settings import Settings
@@ -23,10 +23,8 @@ def earlier_result(settings: Settings, catalogue: Catalogue, version: str) -> As
         return None
     found, orders = _assignment(settings.start_from, settings), {}
     for region, each in found.orders.items():
-        # Other options could make opt load code, and a recipe may come from anyone.
-        options = {name: value for name, value in each.options.items() if is_known(name, value)}
         try:
-            catalogue.check(candidate := replace(each, options=options))
+            catalogue.check(candidate := replace(each, options=known_options(each.options)))
             if not settings.risky:
                 refuse_risky(Assignment.everywhere(candidate), version)
             orders[region] = candidate

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from ...evaluator.llvm.catalogue import Catalogue
-from ...evaluator.llvm.knobs import guarded, is_known
+from ...evaluator.llvm.knobs import guarded, known_options
 from ...evaluator.metrics import metric_named
 from ...evaluator.project.program import Program
 from ...evaluator.settings.mistakes import SettingError, about
@@ -74,8 +74,7 @@ def usable_phases(phases: Sequence[str], catalogue: Catalogue) -> list[str]:
 
 
 def safe_options(winner: Winner) -> dict[str, str]:
-    """Others could make LLVM load or write files, and a model may come from anyone."""
-    return guarded({name: text for name, text in winner.options.items() if is_known(name, text)})
+    return guarded(known_options(winner.options))
 
 
 def _translated(model: Model, catalogue: Catalogue) -> Model:
