@@ -39,6 +39,7 @@ class Candidate:
 
     `frontend` is the level at which clang emits the IR (`-Os` marks functions `optsize`),
     `codegen` is llc's level, and `options` are LLVM options such as `unroll-threshold`.
+    An option whose name has colons is a hint for one call or loop, as in `unroll:main:bb4`.
     """
 
     order: PhaseOrder
@@ -56,7 +57,11 @@ class Candidate:
 
     @property
     def option_flags(self) -> list[str]:
-        return [f"-{name}={value}" for name, value in self.options.items()]
+        return [f"-{name}={value}" for name, value in self.options.items() if ":" not in name]
+
+    @property
+    def hints(self) -> list[str]:
+        return [f"{name}={value}" for name, value in self.options.items() if ":" in name]
 
     def with_order(self, order: PhaseOrder) -> Candidate:
         return replace(self, order=order)

@@ -8,13 +8,15 @@ from ..graphs import Candidate
 from ..operators import SearchSpace
 from .learning.model import Model
 
+REFINE = "refine"  # the strategy that `auto` means where functions may be searched
+
 
 @dataclass(frozen=True, slots=True)
 class Task:
     """What a strategy is made from. `trials` is the budget that the study began with, if any.
 
     With `try_starts`, its first proposals should be the space's seeds. It has a `model` if the
-    strategy has an attribute `learns_from`, which is "winners" or "trees".
+    strategy has an attribute `learns_from`, which is "winners", "effects" or "trees".
     """
 
     space: SearchSpace

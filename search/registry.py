@@ -14,7 +14,8 @@ from .blind import Listed, Standard, Uniform, Walk
 from .genetic import Genetic
 from .next_best import Exhaustive, PredictDfs, PredictExhaustive
 from .nsga2 import Nsga2
-from .protocol import Strategy, StrategyFactory, Task
+from .protocol import REFINE, Strategy, StrategyFactory, Task
+from .refine import Refine
 from .similar import Portfolio, Similar
 from .tpe import Tpe
 
@@ -32,6 +33,7 @@ def _walk_from(root: Root) -> StrategyFactory:
 
 BUILT_IN: Mapping[str, StrategyFactory] = {
     "adaptive": Adaptive,
+    REFINE: Refine,
     "standard": Standard,
     LIST: Listed,
     "random": Uniform,
@@ -50,9 +52,9 @@ BUILT_IN: Mapping[str, StrategyFactory] = {
 }
 
 
-def automatic(objectives: int) -> str:
+def automatic(objectives: int, by_function: bool = False) -> str:
     """What `auto` means today. Studies store this, so that they resume as they began."""
-    return "adaptive" if objectives == 1 else "nsga2"
+    return "nsga2" if objectives > 1 else REFINE if by_function else "adaptive"
 
 
 def loaders() -> dict[str, Callable[[], StrategyFactory]]:

@@ -44,7 +44,8 @@ class Referee:
 
     def executables(self, build: Candidate | Level, maker: Commands | None = None) -> list[Path]:
         maker = maker or self.commands
-        commands, made = maker.object(*maker.graph.modules, build, self._folder)
+        steps = maker.object(*maker.graph.modules, build, self._folder)
+        commands, made = steps.commands, steps.output
         run_all(commands, self._folder)
         if (data := made.read_bytes()) not in self._linked:
             paths = [self._folder / f"build-{len(self._linked)}-{n}" for n in range(LAYOUTS)]

@@ -11,6 +11,7 @@ from ..llvm.objects import ObjectSummary, mentions
 from ..outcome import Outcome, Status
 
 Object = tuple[bytes, ObjectSummary]
+NO_OBJECT: Object = b"", ObjectSummary("", 0, 0, frozenset(), frozenset())
 
 
 @dataclass(frozen=True, slots=True)

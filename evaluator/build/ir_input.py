@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def check_ir(module: Module, commands: Commands, tools: Tools) -> None:
-    toolchain, backend, source = commands.toolchain, commands.backends[module], module.step.source
+    toolchain, backend, source = commands.toolchain, commands.backend(module), module.step.source
     try:
         text = tools.run([toolchain.opt, "-S", source, "-o", "-"]).stdout.decode(errors="replace")
     except Failure as failure:

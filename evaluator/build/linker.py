@@ -71,12 +71,12 @@ class Linker:
         spliced = self._spliced(binary.code, FEW_LAYOUTS) if splice else ()
         return replace(binary, moved=spliced or (binary.path, *linked))
 
-    def link_with(self, objects: Sequence[bytes], helper: Path) -> Path:
-        """An executable that has a C file of ours too, and keeps its symbols."""
+    def link_with(self, objects: Sequence[bytes], helper: Path, *after: str | Path) -> Path:
+        """An executable with its symbols, a C file of ours, and `after` that what it needs."""
         paths, executable = [self._written(data, ".o") for data in objects], self.new_path()
         try:
             command = self._commands.link([*paths, self._helper(helper), *self.harness], executable)
-            self._run([word for word in command if word not in STRIP])
+            self._run([*(word for word in command if word not in STRIP), *after])
         finally:
             for path in paths:
                 path.unlink()

@@ -2,13 +2,18 @@
 
 import shutil
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from threading import Lock
 
 from ..host.tools import Tools
 from ..llvm.commands import Commands
 from ..outcome import Failure, Status
-from ..project.recording import Archive, LinkInput, RealLink, Recording, put
+from ..project.graph import Join
+from ..project.recording import Archive, LinkInput, RealLink, Recording, compiles_in, put
 from .code import Binary, Code, linked_sizes
 from .linker import PADDING, STRIP, Linker, pads_before
 
@@ -17,6 +22,8 @@ class Relinker(Linker):
     """Each binary is a folder, which has every product at its places.
 
     The commands run as they were recorded, in the copy of the project, and so one at a time.
+    With LTO, code has an object for each join too, which takes the place of its parts. The
+    compiles that are `apart` are linked as they are even then.
     """
 
     def __init__(
@@ -26,12 +33,21 @@ class Relinker(Linker):
         self._recording, self._root = recording, commands.graph.folder
         self._own = tuple(s.origin.object.read_bytes() for s in commands.graph.compiles if s.origin)
         self._lock = Lock()
+        self.take_joins(commands.graph.joins)
         # What was made last for each input, and of what: most stay the same from trial to trial.
         self._made: dict[Hashable, tuple[Hashable, Path]] = {}
         self._lead_to_the_run()
 
     def first_steps(self) -> list[Callable[[], object]]:
         return []
+
+    def take_joins(self, joins: tuple[Join, ...]) -> None:
+        self._joins, taken = joins, {self._root / each.output: each.parts for each in joins}
+        self.apart = {
+            number
+            for link in (product.link for product in self._recording.products)
+            for number in set(compiles_in(link)).difference(taken.get(link.output, ()))
+        }
 
     def link(self, code: Code, layout: int = 0) -> Binary:
         """The project's own build is not linked again, unless it is to be moved."""
@@ -41,9 +57,14 @@ class Relinker(Linker):
         with self._lock:
             return self.binary_of(code, self._linked(code.objects, layout, None))
 
-    def link_with(self, objects: Sequence[bytes], helper: Path) -> Path:
+    def link_with(self, objects: Sequence[bytes], helper: Path, *after: str | Path) -> Path:
         with self._lock:
-            return self._gathered(self._linked(objects, 0, helper))
+            return self._gathered(self._linked(objects, 0, helper, after))
+
+    def probe(self, link: RealLink, objects: Sequence[bytes], flags: Sequence[str]) -> Path:
+        """One product, linked with more flags. It lasts until the next."""
+        with self._lock, self._in_place():
+            return self._link_file(link, objects, after=flags)
 
     def binary_of(self, code: Code, files: Sequence[Path], top: Path | None = None) -> Binary:
         """`files` has one for each product. With `top`, the whole build made them, under there."""
@@ -60,7 +81,13 @@ class Relinker(Linker):
                 put(file, folder / place)
         return folder
 
-    def _linked(self, objects: Sequence[bytes], layout: int, helper: Path | None) -> list[Path]:
+    def _linked(
+        self,
+        objects: Sequence[bytes],
+        layout: int,
+        helper: Path | None,
+        after: Sequence[str | Path] = (),
+    ) -> list[Path]:
         def more(number: int) -> tuple[Path, ...]:
             """Each product has a copy of the helper, which knows the product's number."""
             if not helper:
@@ -68,28 +95,35 @@ class Relinker(Linker):
             text = f"#define PRODUCT {number}\n{helper.read_text()}"
             return (self._helper(self._written(text.encode(), ".c")),)
 
+        with self._in_place():
+            return [
+                self._link_file(product.link, objects, layout, more(number), after)
+                for number, product in enumerate(self._recording.products)
+            ]
+
+    @contextmanager
+    def _in_place(self) -> Iterator[None]:
         for product in self._recording.products:  # a library may need another, which is not named
             for place in product.places:
                 put(product.own, self._root / place)
         try:
-            return [
-                self._link_file(product.link, objects, layout, more(number))
-                for number, product in enumerate(self._recording.products)
-            ]
+            yield
         except Failure as failure:
             message = str(failure).replace(f"{self._root}/", "")
             raise Failure(Status.LINK_ERROR, message) from None
         finally:
             self._lead_to_the_run()
 
-    def _file(self, part: LinkInput, objects: Sequence[bytes]) -> Path:
+    def _file(self, part: LinkInput, objects: Sequence[bytes], joined: frozenset[int]) -> Path:
+        """An archive is without the `joined` compiles."""
         if isinstance(part, Path):
             return part
         if isinstance(part, int):
             return self._remembered(part, objects[part], lambda: self._written(objects[part]))
         if isinstance(part, Archive):
-            files = tuple(self._file(each, objects) for _, each in part.members)
-            return self._remembered(part, files, lambda: self._archived(part, files))
+            rest = replace(part, members=tuple(m for m in part.members if m[1] not in joined))
+            files = tuple(self._file(each, objects, joined) for _, each in rest.members)
+            return self._remembered((part, joined), files, lambda: self._archived(rest, files))
         return self._link_file(part, objects)
 
     def _archived(self, archive: Archive, files: Sequence[Path]) -> Path:
@@ -112,8 +146,11 @@ class Relinker(Linker):
         objects: Sequence[bytes],
         layout: int = 0,
         more: Sequence[Path] = (),
+        after: Sequence[str | Path] = (),
     ) -> Path:
-        files = {path: self._file(part, objects) for path, part in link.inputs.items()}
+        joined, first = self._join_for(link, objects)
+        inputs = {path: part for path, part in link.inputs.items() if part not in joined}
+        files = {path: self._file(part, objects, joined) for path, part in inputs.items()}
 
         def linked() -> Path:
             for path, file in files.items():
@@ -122,13 +159,28 @@ class Relinker(Linker):
             for alias, path in self._aliases(files):
                 put(files[path], alias)
             link.output.unlink(missing_ok=True)
-            words = [word for word in self._padded(link, layout) if not (more and word in STRIP)]
-            self._seconds = self._run(link.command([words[0], *more, *words[1:]]))
+            dropped, (tool, *given) = link.inputs.keys() - inputs.keys(), link.words
+            if dropped:
+                given = [w for w in given if (link.site.folder / w).resolve() not in dropped]
+            given = [word for word in given if not (more and word in STRIP)]
+            words = self._padded([*map(str, first), *given], layout)
+            self._seconds = self._run(link.command([tool, *more, *words, *after]))
             put(link.output, made := self.new_path())
             return made
 
-        key = link, layout, bool(more)
-        return self._remembered(key, (*files.values(), *more), linked)
+        key = link, layout, bool(more or after)
+        return self._remembered(key, (*first, *files.values(), *more, *after), linked)
+
+    def _join_for(
+        self, link: RealLink, objects: Sequence[bytes]
+    ) -> tuple[frozenset[int], tuple[Path, ...]]:
+        """The parts that it has joined in this code, if any, and their object."""
+        for number, join in enumerate(self._joins, len(self._own)):
+            if number < len(objects) and self._root / join.output == link.output:
+                data = objects[number]
+                file = self._remembered(number, data, partial(self._written, data, ".o"))
+                return frozenset(join.parts), (file,)
+        return frozenset(), ()
 
     def _aliases(self, files: dict[Path, Path]) -> Iterator[tuple[Path, Path]]:
         """The linker may look for a library under another of its names."""
@@ -137,10 +189,9 @@ class Relinker(Linker):
             for wanted in files.keys() & places:
                 yield from ((place, wanted) for place in places if place != wanted)
 
-    def _padded(self, link: RealLink, layout: int) -> Iterator[str | Path]:
-        yield link.words[0]
+    def _padded(self, words: Sequence[str], layout: int) -> Iterator[str | Path]:
         inputs = 0
-        for before, word in zip(link.words, link.words[1:], strict=False):
+        for before, word in pairwise(["", *words]):
             is_file = layout and word.endswith((".o", ".a")) and before != "-Xlinker"
             if is_file and not word.startswith("-"):
                 yield from (self._helper(PADDING) for _ in range(pads_before(inputs, layout)))

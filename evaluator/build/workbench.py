@@ -71,8 +71,8 @@ class Workbench:
             self.workshop = Workshop(host, self.tools, self.scratch, self.quiet, self.progress)
             self.workers = Workers(host.library, self.tools, nodes.call if nodes else None)
             stack.callback(self.workers.close)
-            threads = (jobs or available_cores()) + (nodes.slots if nodes else 0)
-            self._pool = ThreadPoolExecutor(threads, "compile")
+            self.cores = (jobs or available_cores()) + (nodes.slots if nodes else 0)
+            self._pool = ThreadPoolExecutor(self.cores, "compile")
             stack.callback(self._pool.shutdown, cancel_futures=True)
             stack.callback(self.tools.stop)
             self._stack = stack.pop_all()
@@ -87,12 +87,16 @@ class Workbench:
                 self.progress.tick(count_so_far)
         return [each.result() for each in started]
 
+    def all(self, work: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out]:
+        """As `map`, but it raises the first `Failure`."""
+        results = self.map(work, items)
+        for failure in (each for each in results if isinstance(each, Failure)):
+            raise failure
+        return [each for each in results if not isinstance(each, Failure)]
+
     def call(self, work: Callable[..., _Out], *arguments: Any) -> _Out:
         """One piece of compiling work, which raises its `Failure`."""
-        [result] = self.map(lambda given: work(*given), [arguments])
-        if isinstance(result, Failure):
-            raise result
-        return result
+        return self.all(lambda given: work(*given), [arguments])[0]
 
     def start(
         self, work: Callable[[_In], _Out], items: Iterable[_In]

@@ -3,7 +3,8 @@
 import os
 import shlex
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from ..llvm.elf import MACHINES, Elf
 from ..llvm.objects import is_linked, mentions, needed_by
 from ..llvm.toolchain import Toolchain
 from ..project.program import Program, Workload
-from ..project.recording import Archive, LinkInput, Product, RealLink, Recording
+from ..project.recording import Product, Recording, compiles_in
 from .exceptions import with_exceptions
 from .invocations import Invocation, read_log
 from .links import Tracer
@@ -37,6 +38,7 @@ def record(
     workloads = [_in_the_copy(each, program.folder, build.mirror) for each in program.workloads]
     for again in (False, True):
         build.run("building the project")
+        built_at = time.monotonic()
         shop.progress.stage("watching it run" if run_seconds else "looking for its binaries")
         seen = [
             watched(shop, build, each, variables(each), run_seconds)
@@ -66,11 +68,13 @@ def record(
             causes = "".join(f"\n  {name}: {why}" for name, why in tracer.foreign.items())
             raise InputError(f"the build compiles nothing that goes into what is run{causes}")
         others = tuple(sorted(opened - makers.keys()))
-        recording = Recording(program.folder, build.mirror.top, products, others, tracer.foreign)
+        recording = Recording(
+            program.folder, build.mirror.top, products, others, tracer.foreign, built_at
+        )
         graph = replace(
             program.graph, folder=root, compiles=tuple(tracer.compiles.steps), recording=recording
         )
-        measured = {n for each in recording.measured for n in _compiles_in(each.link)}
+        measured = {n for each in recording.measured for n in compiles_in(each.link)}
         graph = with_exceptions(graph, tracer.groups, measured, toolchain, shop.tools)
     if not run_seconds:
         workloads = [_finding_libraries(each, recording, root) for each in workloads]
@@ -133,17 +137,6 @@ def _products(
         linked = link.after[link.output()]
         before, after = (mentions(Elf(each.read_bytes()), top) for each in (linked, file))
         yield Product(tracer.link_of(link), places, file, tuned.isdisjoint(paths), before - after)
-
-
-def _compiles_in(part: LinkInput) -> Iterator[int]:
-    inner: Iterable[LinkInput] = ()
-    if isinstance(part, int):
-        yield part
-    elif isinstance(part, Archive):
-        inner = (each for _, each in part.members)
-    elif isinstance(part, RealLink):
-        inner = part.inputs.values()
-    yield from (number for each in inner for number in _compiles_in(each))
 
 
 def _finding_libraries(workload: Workload, recording: Recording, root: Path) -> Workload:

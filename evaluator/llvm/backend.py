@@ -1,7 +1,7 @@
 """Carry the user's clang flags over to opt and llc, which never see them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 # clang -cc1 flags that set the target machine, and that IR does not record.
@@ -41,6 +41,19 @@ class Backend:
     opt_flags: tuple[str, ...]
     llc_flags: tuple[str, ...]
     forbidden: frozenset[str]  # phases that the flags turn off
+
+
+def common_to(backends: Sequence[Backend]) -> Backend:
+    """For files that are joined. A flag of only some, such as for fast maths, is not for all."""
+    first, *others = dict.fromkeys(backends)
+    if not others:
+        return first
+    return replace(
+        first,
+        relocation=min(each.relocation for each in backends),  # pic, if any is
+        opt_flags=tuple(f for f in first.opt_flags if all(f in o.opt_flags for o in others)),
+        llc_flags=tuple(f for f in first.llc_flags if all(f in o.llc_flags for o in others)),
+    )
 
 
 def read_backend(cc1: Sequence[str], major: int, from_ir: bool) -> Backend:

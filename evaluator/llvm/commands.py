@@ -1,46 +1,40 @@
 """The plain clang, opt and llc commands that build a program. Replays are made of these."""
 
 import os
-import re
-import shlex
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from ...graphs import Candidate, Level, PhaseOrder
 from ..host.tools import Command, Tools
 from ..project.arguments import absolute_flags, read_arguments, without_levels, words_of
-from ..project.graph import IR_SUFFIXES, BuildGraph, Compile, Module
-from ..project.regions import Assignment, Own, Standard
+from ..project.graph import IR_SUFFIXES, BuildGraph, Compile, Module, Treatment
+from ..project.regions import Assignment
+from ..project.standards import Own, has_pgo, level_of
+from . import pgo
+from .backend import Backend, common_to
 from .catalogue import load_catalogue
 from .clang import Clang
+from .cutting import NO_INLINING, cutting, hinting, merging, piece_of
 from .embedding import embeds_files, resolving
 from .hardening import HOOKS_AFTER, HOOKS_BEFORE, OUTLINER, Mark, settling_sizes
+from .joining import hiding, linking
+from .steps import Steps, commands_of
 from .toolchain import Toolchain
-from .wrappers import WRAPPER, renaming, wrapped_symbols
 
-# The C and C++ libraries call a program's own allocator, if it has one.
-_KEPT = "main", "malloc", "calloc", "realloc", "free", "_Zn*", "_Zd*", f"{WRAPPER}*"
-_KEPT_ON_14 = "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"  # it reads no patterns
-_EXPORTS_ALL = r"^-rdynamic$|^-Wl,(.*,)?(-E|--?export-dynamic)(,|$)"
 # Renamed rather than deleted, because an attribute group may not be empty.
 _STRIP_OPTNONE = r'/^attributes #/s/ (optnone|noinline)\b/ "was-\1"/g'
 _TARGETING = "-m32", "-mx32", "--target=", "-target", "--sysroot", "--gcc-", "--no-default-config"
 _IF_MARKED = '! "$1" -S "$2" | grep -E "$3" >/dev/null || { shift 3; exec "$@"; }'
+# What a piece could not find out by itself, once it is cut from the others.
+_ACROSS_FILES = "pgo-icall-prom,ipsccp,globalopt,globaldce,deadargelim,cgscc(function-attrs)"
+# The inliner only uses a profile that an earlier phase has read.
+_READ_PROFILE = "require<profile-summary>"
 
 ReadMarks = Callable[[Module, Level], frozenset[Mark]]
 """What the IR of a source has, when the front end runs at a level."""
-
-
-def shell(commands: Iterable[Command]) -> list[str]:
-    return [shlex.join(map(str, command)) for command in commands]
-
-
-class Steps(NamedTuple):
-    commands: list[Command]
-    output: Path
 
 
 class Commands:
@@ -76,10 +70,15 @@ class Commands:
             kind: clang.backend(Path(os.devnull) if graph.command else source, kind[1])
             for kind, source in sources.items()
         }
-        self._given = {module: module.step for module in graph.files}
-        self.backends = {module: read[kind] for module, kind in kinds.items()}
-        self.backends |= {m: self.backends[m.parts[0]] for m in graph.modules if m.parts}
+        self._given = graph.compiles
+        self._backends = {module.number: read[kind] for module, kind in kinds.items()}
         self.forbidden = {name for backend in read.values() for name in backend.forbidden}
+
+    def with_graph(self, **changes: Any) -> "Commands":
+        """For changes that leave its steps alone."""
+        other = copy(self)
+        other.graph = replace(self.graph, **changes)
+        return other
 
     def with_build_flags(self, flags: tuple[str, ...]) -> "Commands":
         """For a build system, which gives every source its own and runs in any folder."""
@@ -89,40 +88,59 @@ class Commands:
                 step, recorded=flags, added=absolute_flags(step.added, self.graph.folder)
             )
 
-        other = copy(self)
-        other.graph = replace(self.graph.with_steps(given), compiler_defaults=())
-        return other
+        return self.with_graph(compiles=self.graph.with_steps(given).compiles, compiler_defaults=())
+
+    def backend(self, module: Module) -> Backend:
+        return common_to([self._backends[each.number] for each in module.parts or [module]])
+
+    def genome(self, level: Level) -> Candidate:
+        """The level as an order, without the phases that the program's flags turn off."""
+        whole = self.catalogue.genome(level)
+        return whole.with_order(PhaseOrder(p for p in whole.order if p.name not in self.forbidden))
 
     def frontend(self, module: Module, level: Level, folder: Path) -> Steps:
         """The IR that an order starts from."""
-        commands, output = self.untouched(module, level, folder)
-        if level is not Level.O0 and self.may_have(Mark.CHECKED_SIZES, module, level):
-            settle = self._opt(module, settling_sizes(level), [], output, output)
-            commands.append(self._only_with(Mark.CHECKED_SIZES, output, settle))
-        return Steps(commands, output)
+        steps, level = self.untouched(module, level, folder), _level_for(module, level)
+        if module.cuts or level is Level.O0 or not self.may_have(Mark.CHECKED_SIZES, module, level):
+            return steps
+        output = folder / f"{module.stem}.settled.bc"
+        settle = self._opt(module, settling_sizes(level), [], output, output)
+        copied: Command = ["cp", steps.output, output]
+        return Steps([copied, self._only_with(Mark.CHECKED_SIZES, output, settle)], output, [steps])
 
     def untouched(self, module: Module, level: Level, folder: Path) -> Steps:
-        """IR that no phase has touched."""
-        flags = [level.flag, "-Xclang", "-disable-llvm-passes", "-emit-llvm"]
-        output = folder / f"{module.stem}.front.bc"
+        """IR that no phase has touched. With a basis, it is simplified and has its profile."""
+        level, output = _level_for(module, level), folder / f"{module.stem}.front.bc"
+        if module.piece is not None:
+            return piece_of(self.toolchain, self.cutting(module, folder), module.piece)
         if module.parts:
-            return self._joined(module, flags, [], output)
-        if not self.embeds(module):
-            return self._clang_steps(module, flags, output)
-        commands = self._clang_steps(module, [*flags, "-S", "-Qunused-arguments"], output).commands
-        folders = self._given[module].include_folders(self.graph.folder)
-        return Steps([*commands, resolving(self.toolchain.opt, output, folders)], output)
+            parts = [self.untouched(each, level, folder) for each in module.parts]
+            return self._joined(module, parts, [_ACROSS_FILES] * bool(module.basis), output)
+        flags = [level.flag, "-Xclang", "-disable-llvm-passes", "-emit-llvm"]
+        if module.basis:
+            flags = [level.flag, "-flto=thin", *(w for f in NO_INLINING for w in ("-mllvm", f))]
+        return self._bitcode(module, flags, output)
+
+    def cutting(self, module: Module, folder: Path) -> Steps:
+        return cutting(self.toolchain, module, self.frontend(module.uncut, Level.O2, folder))
+
+    def counting(self, module: Module, level: Level, folder: Path) -> Steps:
+        """The object of a file that counts what runs, for the profile of that level."""
+        flags = [level.flag, *pgo.COUNTING, *(w for f in NO_INLINING for w in ("-mllvm", f))]
+        return self._clang_steps(module, flags, folder / f"{module.stem}.counting.o")
 
     def embeds(self, module: Module) -> bool:
         return not (module.parts or self.graph.from_ir) and embeds_files(module.step.source)
 
     def may_have(self, mark: Mark, module: Module, level: Level) -> bool:
-        read = self._read_marks
-        return not read or any(mark in read(each, level) for each in module.parts or [module])
+        read, level = self._read_marks, _level_for(module, level)
+        apart = () if module.basis or self.graph.command else module.parts
+        return not read or any(mark in read(each, level) for each in apart or [module])
 
     def pipeline(self, module: Module, candidate: Candidate) -> str:
         """Hooks are only attributes until a phase adds their calls."""
         own = self.catalogue.render(candidate.order)
+        own = f"{_READ_PROFILE},{own}" if has_pgo(module.basis) else own
         hooked = self.may_have(Mark.HOOKS, module, candidate.frontend)
         return f"{HOOKS_BEFORE},{own},{HOOKS_AFTER}" if hooked else own
 
@@ -155,13 +173,15 @@ class Commands:
 
     def helper(self, source: Path, output: Path) -> Command:
         """Compile a C file of ours, which is linked with the program."""
-        flags = list(self.graph.link.flags)
-        if self.graph.command:  # the target of the project's own compiler
-            flags = [flag for step in self.graph.compiles[:1] for flag in step.flags()]
-        own = self.clang.start(
-            words_of(a for a in read_arguments(flags) if a.words[0].startswith(_TARGETING))
-        )
-        return [*own, "-O2", "-fPIC", "-c", source, "-o", output]
+        return [*self._for_the_target(), "-O2", "-fPIC", "-c", source, "-o", output]
+
+    def profile_runtime(self) -> Path:
+        """Where clang keeps the library that counting code needs. It may not be there."""
+        [link] = self.clang.expand([*self._for_the_target(), *pgo.COUNTING, os.devnull])
+        return Path(next(word for word in link if "libclang_rt.profile" in word))
+
+    def merge(self, objects: Sequence[Path], hidden: Path, output: Path) -> list[Command]:
+        return merging(self.toolchain, self._for_the_target(), objects, hidden, output)
 
     def harness(self, folder: Path) -> dict[Path, Command]:
         """Each object of the harness, and the command that makes it."""
@@ -171,19 +191,29 @@ class Commands:
             for output, step in steps.items()
         }
 
-    def object(self, module: Module, build: Candidate | Standard, folder: Path) -> Steps:
+    def object(self, module: Module, build: Treatment, folder: Path) -> Steps:
         if isinstance(build, Own):  # the project's build has made it
             assert module.step.origin
             return Steps([], module.step.origin.object)
-        tuned, output = (folder / f"{module.stem}.tuned.{suffix}" for suffix in ("bc", "o"))
+        stem = module.stem if module.piece is None else f"{module.stem}.{module.piece}"
+        tuned, output = (folder / f"{stem}.tuned.{suffix}" for suffix in ("bc", "o"))
+        if isinstance(build, tuple):
+            pieces = [self.object(*pair, folder) for pair in self.piece_builds(module, build)]
+            cut = self.cutting(module, folder)
+            merge = self.merge([each.output for each in pieces], cut.output, output)
+            return Steps(merge, output, [*pieces, cut])
         if isinstance(build, Candidate):
-            commands, front = self.frontend(module, build.frontend, folder)
-            commands.append(self.optimise(module, build, front, tuned))
+            before = self.frontend(module, build.frontend, folder)
+            commands = [hinting(self.toolchain, build.hints, before.output, tuned)] * bool(
+                build.hints
+            )
+            commands.append(
+                self.optimise(module, build, tuned if commands else before.output, tuned)
+            )
         elif module.parts:  # what a linker does for -flto, which has no level for size
-            level = build if build[1].isdigit() else Level.O2
-            commands = self._joined(
-                module, [build.flag, "-flto"], [f"lto<{level}>"], tuned
-            ).commands
+            level, flags = build if build[1].isdigit() else Level.O2, [build.flag, "-flto"]
+            parts = [self._bitcode(p, flags, folder / f"{p.stem}.part.bc") for p in module.parts]
+            before, commands = self._joined(module, parts, [f"lto<{level}>"], tuned), []
             build = Candidate(PhaseOrder(), codegen=level.codegen)
         else:  # the real thing: clang at a standard level
             return self._clang_steps(module, [build.flag], output)
@@ -191,17 +221,24 @@ class Commands:
         if OUTLINER in build.options and not self._read_marks:
             commands.append(self._llc(module, build, tuned, output))
             emit = self._only_with(Mark.GUARDED_CODE, tuned, emit)
-        return Steps([*commands, emit], output)
+        return Steps([*commands, emit], output, [before])
+
+    def piece_builds(
+        self, module: Module, orders: Sequence[Candidate]
+    ) -> list[tuple[Module, Candidate]]:
+        """What the cuts leave gets the order of its level."""
+        rest = self.genome(_level_for(module, Level.O2))
+        return list(zip(module.pieces, (rest, *orders), strict=True))
 
     def objects(self, assignment: Assignment, folder: Path) -> list[Steps]:
-        builds = ((each, each.build_in(assignment)) for each in self.graph.modules)
+        builds = ((each, each.build_in(assignment)) for each in self.graph.modules_in(assignment))
         return [self.object(*pair, folder) for pair in builds]
 
     def replay(self, assignment: Assignment, folder: Path = Path()) -> list[Command]:
         """Every command, from the sources to `executable(folder)`."""
         objects, harness = self.objects(assignment, folder), self.harness(folder)
         return [
-            *(command for steps in objects for command in steps.commands),
+            *commands_of(objects),
             *harness.values(),
             self.link([*(steps.output for steps in objects), *harness], self.executable(folder)),
         ]
@@ -227,41 +264,49 @@ class Commands:
         flags = replace(step, recorded=step.machine_flags(), language="c").flags()
         return "", (*self.graph.compiler_defaults, *flags)
 
-    def _clang_steps(self, module: Module, flags: Sequence[str], output: Path) -> Steps:
-        clang, source, commands = (
-            self.clang.start(self._flags(module)),
-            module.step.source,
-            list[Command](),
+    def _for_the_target(self) -> Command:
+        flags = list(self.graph.link.flags)
+        if self.graph.command:  # the target of the project's own compiler
+            flags = [flag for step in self._given[:1] for flag in step.flags()]
+        return self.clang.start(
+            words_of(a for a in read_arguments(flags) if a.words[0].startswith(_TARGETING))
         )
-        if self.graph.strip_optnone and source.suffix in IR_SUFFIXES:
+
+    def _bitcode(self, module: Module, flags: Sequence[str], output: Path) -> Steps:
+        if not self.embeds(module):
+            return self._clang_steps(module, flags, output)
+        folders = self._given[module.number].include_folders(self.graph.folder)
+        as_text = self._clang_steps(module, [*flags, "-S", "-Qunused-arguments"], output)
+        return as_text.then(resolving(self.toolchain.opt, output, folders))
+
+    def _clang_steps(self, module: Module, flags: Sequence[str], output: Path) -> Steps:
+        """The first of `flags` is the level."""
+        clang, origin = self.clang.start(self._flags(module)), module.step.origin
+        source: Path | str = origin.word if origin else module.step.source
+        commands, needs = list[Command](), list[Steps]()
+        if self.graph.strip_optnone and module.step.source.suffix in IR_SUFFIXES:
             text = output.with_name(f"{module.stem}.stripped.ll")
             commands.append([self.toolchain.opt, "-S", source, "-o", text])
             commands.append(["sed", "-i", "-E", _STRIP_OPTNONE, text])
             source = text
-        if origin := module.step.origin:
-            command = [*clang, *flags, "-c", origin.word, "-o", output]
-            return Steps([origin.site.running(command)], output)
-        return Steps([*commands, [*clang, *flags, "-c", source, "-o", output]], output)
+        if module.basis and has_pgo(module.basis):
+            profile = self.graph.profiles[level_of(module.basis)]
+            needs.append(pgo.unpacking(self.toolchain, profile, output.parent))
+            flags = [*flags, *pgo.using(needs[0].output)]
+        here = origin.site.running if origin else list
+        commands.append(here([*clang, *flags, "-c", source, "-o", output]))
+        like = flags[0] if flags[0] in ("-O0", "-Os", "-Oz") else "-O2"  # it has the same macros
+        return Steps(commands, output, needs, preprocess=here([*clang, like, "-E", source]))
 
     def _joined(
-        self, module: Module, flags: Sequence[str], then: Sequence[str], output: Path
+        self, module: Module, parts: Sequence[Steps], then: Sequence[str], output: Path
     ) -> Steps:
         """One module of all its parts, in which only what is used from outside stays visible."""
-        graph, linked = self.graph, output.with_name(f"{module.stem}.linked.bc")
-        parts = [
-            self._clang_steps(each, flags, output.with_name(f"{each.stem}.part.bc"))
-            for each in module.parts
-        ]
-        commands = [command for part in parts for command in part.commands]
-        if wrapped := wrapped_symbols(graph.link):
-            commands += (renaming(self.toolchain.opt, part.output, wrapped) for part in parts)
-        commands.append([self.toolchain.linker, *(part.output for part in parts), "-o", linked])
-        exported = any(re.search(_EXPORTS_ALL, flag) for flag in graph.link.libraries)
-        pipeline = ",".join(["verify" if exported else "internalize", *then])
-        names = [*_KEPT, *graph.keep_symbols, *(WRAPPER + name for name in wrapped)]
-        names += _KEPT_ON_14 * (self.toolchain.major == 14)
-        kept = f"-internalize-public-api-list={','.join(names)}"
-        return Steps([*commands, self._opt(module, pipeline, [kept], linked, output)], output)
+        linked = linking(self.toolchain, self.graph, module, parts)
+        first, phase, flag = hiding(self.toolchain, self.graph, linked)
+        flags = [flag, *["-icp-lto"] * has_pgo(module.basis)]
+        optimise = self._opt(module, ",".join([phase, *then]), flags, linked.output, output)
+        return Steps([*first, optimise], output, [linked])
 
     def _opt(
         self,
@@ -275,7 +320,7 @@ class Commands:
             self.toolchain.opt,
             f"-passes={pipeline}",
             *self._machine(module),
-            *self.backends[module].opt_flags,
+            *self.backend(module).opt_flags,
             *flags,
             "-discard-value-names",  # as clang does
             *(given, "-o", output),
@@ -288,7 +333,7 @@ class Commands:
             self.toolchain.llc,
             f"-O{candidate.codegen}",
             *self._machine(module),
-            *self.backends[module].llc_flags,
+            *self.backend(module).llc_flags,
             *candidate.option_flags,
             "-filetype=obj",
             *(bitcode, "-o", output),
@@ -300,7 +345,12 @@ class Commands:
         return ["sh", "-c", _IF_MARKED, "sh", self.toolchain.opt, bitcode, mark, *command]
 
     def _machine(self, module: Module) -> list[str]:
-        backend = self.backends[module]
+        backend = self.backend(module)
         flags = {"mcpu": backend.cpu, "mattr": backend.features}
         flags["relocation-model"] = backend.relocation
         return [f"-{name}={value}" for name, value in flags.items() if value]
+
+
+def _level_for(module: Module, wanted: Level) -> Level:
+    """A profile fits one level's IR, and all pieces of a module come from the same."""
+    return level_of(module.basis) if module.basis else wanted

@@ -6,22 +6,32 @@ from ...graphs import Candidate
 from ..host.tools import Caps, Tools
 from ..project.graph import Module
 from .commands import Commands
-from .knobs import ONLY_FOR_PHASES, is_known
+from .cutting import hinting
+from .knobs import ONLY_FOR_CODE, ONLY_FOR_PHASES, is_known
 from .workers import Unsupported, Workers
 
 
 class Compiler:
-    """For one module. Both steps raise `Failure`, and give what the commands give."""
+    """For one module. Both steps raise `Failure`, and give what the commands give.
 
-    def __init__(self, commands: Commands, module: Module, tools: Tools, workers: Workers) -> None:
+    Without `workers`, each starts a process.
+    """
+
+    def __init__(
+        self, commands: Commands, module: Module, tools: Tools, workers: Workers | None
+    ) -> None:
         self._commands, self._module = commands, module
         self._tools = tools
-        self._embeds = commands.embeds(module)  # a worker may be on a node without that file
+        # A worker may be on a node without that file.
+        self._embeds = any(map(commands.embeds, module.parts or [module]))
         self._workers = workers
-        self._backend = backend = commands.backends[module]
+        self._backend = backend = commands.backend(module)
         self._machine = [backend.cpu, backend.features, backend.relocation]
 
     def optimise(self, candidate: Candidate, bitcode: bytes, caps: Caps) -> bytes:
+        if candidate.hints:
+            hint = hinting(self._commands.toolchain, candidate.hints, "-", "-")
+            bitcode = self._tools.run(hint, stdin=bitcode).stdout
         if not self._embeds and _fits(candidate, self._backend.opt_flags):
             pipeline = self._commands.pipeline(self._module, candidate)
             with suppress(Unsupported):
@@ -40,13 +50,21 @@ class Compiler:
     def _call(
         self, action: str, candidate: Candidate, caps: Caps, bitcode: bytes, how: str | int
     ) -> bytes:
+        if not self._workers:
+            raise Unsupported
         return self._workers.call(action, caps, candidate.option_flags, bitcode, self._machine, how)
 
 
 def emit_settings(candidate: Candidate) -> tuple[object, ...]:
     """All that decides which code a module becomes."""
-    options = candidate.options.items()
+    options = (item for item in candidate.options.items() if ":" not in item[0])
     return candidate.codegen, *(item for item in options if item[0] not in ONLY_FOR_PHASES)
+
+
+def optimise_settings(candidate: Candidate) -> tuple[object, ...]:
+    """All that decides which IR it becomes."""
+    options = (item for item in candidate.options.items() if item[0] not in ONLY_FOR_CODE)
+    return candidate.order, candidate.frontend, *options
 
 
 def _fits(candidate: Candidate, flags: tuple[str, ...]) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..host.tools import Command
 
-_SIGN = re.compile(rb"incbin|\.include\b", re.IGNORECASE)
+INCLUDES_A_FILE = re.compile(rb"incbin|\.include\b", re.IGNORECASE)
 _RESOLVE = (
     "opt=$1 ir=$2; shift 2; grep -oE '\\.inc(bin|lude) +.22[^\\/][^\\]*' \"$ir\""
     " | while read -r directive name; do for folder; do name=${name#?22};"
@@ -23,7 +23,7 @@ _RESOLVE = (
 
 def embeds_files(source: Path) -> bool:
     """By its text, since its bitcode cannot be written until this is known."""
-    return source.is_file() and bool(_SIGN.search(source.read_bytes()))
+    return source.is_file() and bool(INCLUDES_A_FILE.search(source.read_bytes()))
 
 
 def resolving(opt: Path, ir: Path, folders: Sequence[str]) -> Command:

@@ -4,6 +4,7 @@ The output check sees one input, so it cannot be trusted to catch them. docs/aud
 evidence for each, and a test holds its table to this one.
 """
 
+import re
 from dataclasses import dataclass
 
 from ...graphs import Candidate
@@ -20,6 +21,7 @@ class Risk:
     fixed_in: int | None = None
 
 
+INTERLEAVING = "force-vector-interleave"  # a hint for one loop does the same
 _UNGUARDED = "evaluates a condition that another one guarded"
 _ON_KERNELS = "gives wrong results on kernels"
 
@@ -29,7 +31,7 @@ RISKS = (
     Risk("flattencfg", _UNGUARDED),
     Risk("iroutliner", "shares code between sums that may wrap and sums that may not"),
     Risk("loop-versioning-licm", "drops a dependence between iterations", fixed_in=21),
-    Risk("force-vector-interleave", "overlaps iterations that depend on each other", fixed_in=22),
+    Risk(INTERLEAVING, "overlaps iterations that depend on each other", fixed_in=22),
     Risk("loop-unroll-and-jam", "misses a dependence in a loop that has been vectorised"),
     Risk("newgvn", "takes values for equal that are not"),
     Risk("dfa-jump-threading", "can follow the wrong case of a switch"),
@@ -55,6 +57,8 @@ def risks_on(major: int) -> list[Risk]:
 def risks_in(candidate: Candidate, major: int) -> list[Risk]:
     """Those that the candidate runs when LLVM `major` builds it."""
     used = {*candidate.order.names, *candidate.options}
+    if any(re.fullmatch(r"interleave:.*=(?!1$)\d+", hint) for hint in candidate.hints):
+        used.add(INTERLEAVING)
     return [risk for risk in risks_on(major) if risk.name in used]
 
 

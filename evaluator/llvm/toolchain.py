@@ -50,10 +50,9 @@ class Toolchain:
     def bindir(self) -> Path:
         return self.opt.parent
 
-    @property
-    def linker(self) -> Path:
-        """llvm-link, which only whole-program tuning needs."""
-        return self.opt.with_name(self.opt.name.replace("opt", "llvm-link", 1))
+    def tool(self, name: str) -> Path:
+        """Another of its tools, such as llvm-link. Only LTO, PGO and cuts need any."""
+        return self.opt.with_name(self.opt.name.replace("opt", name, 1))
 
     def to_json(self) -> dict[str, str | None]:
         return {

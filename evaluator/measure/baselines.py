@@ -18,13 +18,16 @@ from ..errors import InputError
 from ..llvm.wrappers import check_wrappers
 from ..metrics import COMPILE_TIME, COUNTERS, TIME, Metric
 from ..outcome import Failure, Outcome, Status
+from ..project.graph import Scope
 from ..project.program import Program
-from ..project.regions import OWN, Assignment, Standard
+from ..project.regions import Assignment
+from ..project.standards import OWN, STANDARDS, Standard
 from ..settings.constraints import Constraint, constrained
 from ..settings.measurement import Limits
 from ..targets.local import WORK
 from ..targets.runner import Runner
 from .job import Job
+from .ladder import Ladder, Selection
 from .levels import Footing, best_level
 from .race import Entrant, race, timed_outcome, with_counters
 from .reference import calibrate, establish, jobs_of, references_of
@@ -39,7 +42,7 @@ _LEAST_TIMEOUT, _TIMEOUT_OVER_BEST, _TIMEOUT_OVER_WORST = 1.0, 10, 2
 
 
 class Baselines:
-    """`outcomes` has every level, and `best` is the one to beat in the first objective.
+    """`outcomes` has every standard build, and `best` is the one to beat in the first objective.
 
     A level that breaks a constraint is `skipped`. `limits` has the limit of each such metric, and
     `held_out` a sampler for each such workload. Given an `earlier` footing, it checks that this
@@ -56,30 +59,34 @@ class Baselines:
         limits: Limits,
         earlier: Footing | None = None,
         constraints: Sequence[Constraint] = (),
-        levels: Sequence[Level] = tuple(Level),
+        selection: Selection | None = None,
     ) -> None:
-        self._standards: list[Standard] = [*[OWN] * bool(program.graph.recording), *levels]
         self._reference = references_of(program)[0]
-        if program.graph.recording and levels:
-            bench.progress.stage("compiling with clang")
-            builder.leave_what_clang_cannot_do()
-            bench.progress.stage("compiling the standard levels")
-            builder.compile_each(levels)
-        if program.graph.recording:
-            bench.progress.stage("measuring the standard builds")
         self._bench, self._builder, self._program = bench, builder, program
         self._objectives = objectives
         wanted = dict.fromkeys([*objectives, *(each.metric for each in constraints)])
         self.raced = [metric for metric in wanted if metric.raced]
         self.splices = _may_splice(bench, program, wanted)
         self.rounding = Rounding(bench, builder)
-        self.outcomes: dict[Standard, Outcome] = {}
-        self.binaries = self._build()
+        named = [Level(each.level) for each in constraints if each.level not in (None, OWN)]
+        selection = replace(selection or Selection(), needed=named)
         if earlier:
-            self._check_same_code(earlier)
+            builder.extend(profiles=earlier.profiles)
+            selection = Selection([e for e, o in earlier.levels.items() if o.code and e is not OWN])
+        ladder = Ladder(bench, builder, objectives, selection, self.linked)
+        self.binaries = ladder.binaries
+        self._begin(ladder)
         work = bench.scratch / WORK if bench.target.local else None
         jobs = jobs_of(program, self.binaries[self._reference], builder.folder, work)
+        if earlier and not program.graph.recording:  # an edit explains any other output
+            self._check_same_code(earlier, Level)
         source = bench.target.run(partial(self._establish, jobs, limits), timed=bool(self.raced))
+        ladder.climb(self.sampler)
+        if program.graph.recording:
+            bench.progress.stage("measuring the standard builds")
+        self.outcomes: dict[Standard, Outcome] = ladder.unbuilt
+        if earlier:
+            self._check_same_code(earlier, STANDARDS)
         reference = _digest(job for s in (self.sampler, *self.held_out.values()) for job in s.jobs)
         self._measure(source, only_check=bool(earlier))
         if earlier:
@@ -89,7 +96,7 @@ class Baselines:
             self._time_compiles()
         self._skip_unchecked()
         self.limits = self._apply(constraints)
-        self.footing = Footing(dict(self.outcomes), reference)
+        self.footing = Footing(dict(self.outcomes), reference, builder.graph.profiles)
 
     def linked(self, assignment: Assignment) -> Binary:
         """Built as the levels are, to be raced with them. Call it through `Workbench.map`."""
@@ -130,10 +137,10 @@ class Baselines:
         """With another metric too, a slow build may still be wanted."""
         return _CONTENDER if list(self._objectives) == self.raced else inf
 
-    def _check_same_code(self, earlier: Footing) -> None:
-        for level, before in earlier.levels.items():
-            now = self.binaries.get(level)
-            if before.ok and not (now and now.code.identity == before.code):
+    def _check_same_code(self, earlier: Footing, standards: Iterable[Standard]) -> None:
+        for level in standards:
+            before, now = earlier.levels.get(level), self.binaries.get(level)
+            if before and before.ok and not (now and now.code.identity == before.code):
                 raise InputError(
                     f"{self._program.name} compiles to other code with {level.flag} than when the "
                     "study began: a source, a header or its folder changed, or for -march=native "
@@ -163,24 +170,19 @@ class Baselines:
             why = "_FORTIFY_SOURCE checks nothing at this level"
             self.outcomes[Level.O0] = replace(unoptimised, status=Status.SKIPPED, message=why)
 
-    def _build(self) -> dict[Standard, Binary]:
-        graph, first = self._builder.graph, self._reference
+    def _begin(self, ladder: Ladder) -> None:
+        name, first = self._builder.graph.name, self._reference
         for failure in self._bench.map(lambda step: step(), self._builder.linker.first_steps()):
             if isinstance(failure, Failure):
-                raise InputError(f"the harness of {graph.name} does not compile:\n{failure}")
-        binaries, built = {}, self._bench.map(self.linked, map(Assignment, self._standards))
-        for level, result in zip(self._standards, built, strict=True):
-            if isinstance(result, Binary):
-                binaries[level] = result
-            elif level is first:
-                step = "link" if result.status is Status.LINK_ERROR else "compile"
-                advice = advice_on(str(result), graph)
-                raise InputError(f"{graph.name} does not {step}:\n{result}{advice}")
-            else:
-                self.outcomes[level] = result.outcome()
+                raise InputError(f"the harness of {name} does not compile:\n{failure}")
+        ladder.begin()
+        graph = self._builder.graph
+        if failed := ladder.unbuilt.get(first):
+            step = "link" if failed.status is Status.LINK_ERROR else "compile"
+            advice = advice_on(failed.message, graph)
+            raise InputError(f"{name} does not {step}:\n{failed.message}{advice}")
         if not graph.recording:
-            check_wrappers(graph, binaries[first].code.defines)
-        return binaries
+            check_wrappers(graph, self.binaries[first].code.defines)
 
     def _establish(self, jobs: Sequence[Job], limits: Limits, runner: Runner) -> Standard:
         """Learn the right output, and return the level that gave it."""
@@ -225,9 +227,8 @@ class Baselines:
         """Skip the levels that break one, and return each metric's tightest limit."""
         loosest_first = sorted(constraints, key=lambda each: -each.limit(self.outcomes))
         limits = {each.metric: each.limit(self.outcomes) for each in loosest_first}
-        self.outcomes = {
-            level: constrained(self.outcomes[level], limits) for level in self._standards
-        }
+        known = (each for each in STANDARDS if each in self.outcomes)
+        self.outcomes = {each: constrained(self.outcomes[each], limits) for each in known}
         if not self._usable:
             causes = (f"\n  {lv.flag}: {outcome.message}" for lv, outcome in self.outcomes.items())
             raise InputError(
@@ -339,4 +340,5 @@ def _may_splice(bench: Workbench, program: Program, metrics: Iterable[Metric]) -
     """A spliced executable has its own size, pages and start-up, and cannot unwind."""
     method, graph = bench.method, program.graph
     wanted_whole = method.full_links or method.counters or any(m.needs_link for m in metrics)
-    return bench.target.local and not (wanted_whole or graph.has_cxx or graph.recording)
+    is_plain = not (graph.recording or graph.pgo or graph.scope in (Scope.AUTO, Scope.FUNCTION))
+    return bench.target.local and is_plain and not (wanted_whole or graph.has_cxx)

@@ -18,8 +18,8 @@ CONFIDENCE = 0.99
 # The whole interval must clear this: a smaller gain can be real now and gone in an hour.
 LEAST_GAIN = 1.01
 # The interval needs 8 blocks to have ends at all.
-_LEAST_PAIRS, _MOST_PAIRS = 10, 120
-_SECONDS = 30
+LEAST_PAIRS, _MOST_PAIRS = 10, 120
+_SECONDS, PART_OF_THE_TIME = 30, 0.035  # or that share of a budget for everything
 _PAIRS_PER_BLOCK = 3
 _FINEST_TICK = 1e-9
 
@@ -63,8 +63,9 @@ class Confirmation:
         return cls(data["speedup"], tuple(data["interval"]), data["improved"], *samples)
 
 
-def affordable_pairs(sampler: Sampler) -> int:
-    return sampler.affordable(2, _LEAST_PAIRS, _MOST_PAIRS, _SECONDS)
+def affordable_pairs(sampler: Sampler, budget: float | None = None) -> int:
+    seconds = min(_SECONDS, PART_OF_THE_TIME * (budget or inf))
+    return sampler.affordable(2, LEAST_PAIRS, _MOST_PAIRS, seconds)
 
 
 def confirm(
@@ -106,7 +107,7 @@ def _dealt(layouts: Layouts, coin: Random) -> Iterator[Path]:
 
 
 def _per_block(pairs: int) -> int:
-    return _PAIRS_PER_BLOCK if pairs >= 2 * _LEAST_PAIRS * _PAIRS_PER_BLOCK else 1
+    return _PAIRS_PER_BLOCK if pairs >= 2 * LEAST_PAIRS * _PAIRS_PER_BLOCK else 1
 
 
 def _blocks(before: Sequence[float], after: Sequence[float]) -> list[float]:

@@ -1,16 +1,17 @@
 """The one path from an assignment to its outcome: compile, deduplicate, link, check, measure."""
 
 import shutil
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from math import inf
 from statistics import median
 from threading import Lock
 from typing import Self
 
-from ...graphs import Level
 from ..build.builder import Builder
 from ..build.code import Binary, Code
 from ..build.linker import FEW_LAYOUTS
@@ -23,18 +24,22 @@ from ..metrics import COMPILE_TIME, TIME, Metric
 from ..outcome import SOUND, Failure, Outcome, Status
 from ..project.program import Program
 from ..project.regions import Assignment
+from ..project.standards import ByClang
 from ..settings.constraints import Constraint, constrained
 from ..settings.measurement import Limits
 from ..targets.runner import Runner
 from .baselines import Baselines
 from .environment import environment_of
 from .gauge import Gauge
+from .ladder import Selection
 from .levels import Footing
 from .profiler import Profiler
 from .reference import FIRST_TIMEOUT
 
 Outcomes = Iterator[Outcome | None]
 """Outcomes in order. A None says that the work goes on, and that nothing is being timed here."""
+
+_FOR_STANDARDS = 0.15  # of a study's time
 
 
 @dataclass(eq=False)
@@ -51,7 +56,11 @@ class _Waiting:
 
 
 class Evaluator:
-    """Making one checks the program and measures its baselines, or raises `InputError`."""
+    """Making one checks the program and measures its baselines, or raises `InputError`.
+
+    It may be told which standard builds alone to make. A project's own build may have so many
+    `seconds` for all that follows it, of which the baselines have `spent` some.
+    """
 
     def __init__(
         self,
@@ -61,7 +70,8 @@ class Evaluator:
         limits: Limits | None = None,
         earlier: Footing | None = None,
         constraints: Sequence[Constraint] = (),
-        levels: Sequence[Level] = tuple(Level),
+        only: Collection[ByClang] | None = None,
+        seconds: float | None = None,
     ) -> None:
         program.check_files()
         limits = limits or Limits()
@@ -71,11 +81,16 @@ class Evaluator:
             )
         self.bench, self.program, self.objectives = bench, program, tuple(objectives)
         self.builder = Builder(bench, program.graph, limits)
+        recording = program.graph.recording
+        self.seconds = seconds if recording else None
+        began = recording.built_at if recording else time.monotonic()
+        selection = Selection(only, until=began + _FOR_STANDARDS * (self.seconds or inf))
         self.baselines = Baselines(
-            bench, self.builder, program, objectives, limits, earlier, constraints, levels
+            bench, self.builder, program, objectives, limits, earlier, constraints, selection
         )
+        self.spent = time.monotonic() - began
         self.profiler = Profiler(bench, self.builder, self.baselines.sampler)
-        self._gauge = Gauge(self.baselines, objectives)
+        self._gauge = Gauge(self.baselines, objectives, self.part_of_the_time(0.02, 30))
         self._limits = self.baselines.limits
         self._seen: dict[str | None, Outcome] = {}
         self._compiling: set[Future[str | Failure]] = set()
@@ -87,6 +102,10 @@ class Evaluator:
     def runs_are_dear(self) -> bool:
         """Whether a run, shared among the target's slots, takes longer than a compile."""
         return self.baselines.sampler.wall / self.bench.target.slots > self.builder.slowest_compile
+
+    def part_of_the_time(self, share: float, most: float) -> float:
+        """Seconds for a step that takes what it is given."""
+        return min(most, share * (self.seconds or inf))
 
     def remember(self, outcomes: Iterable[Outcome]) -> None:
         """Take these as measured, so that their code is not run again."""

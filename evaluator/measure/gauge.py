@@ -16,7 +16,9 @@ from .sampler import Sampler
 class Gauge:
     """Its methods run on a target, and get a sampler with one of its runners."""
 
-    def __init__(self, baselines: Baselines, objectives: Sequence[Metric]) -> None:
+    def __init__(self, baselines: Baselines, objectives: Sequence[Metric], seconds: float) -> None:
+        """It has so many `seconds` for measuring a few at length."""
+        self._seconds = seconds
         self._baselines, self._objectives = baselines, objectives
         self._size = exact_one(objectives)
         self._best_times: dict[float, float] = {}
@@ -46,7 +48,7 @@ class Gauge:
 
     def measure_at_length(self, sampler: Sampler, binaries: Sequence[Binary]) -> list[Outcome]:
         """With the levels, so the best of those may change."""
-        rounds = sampler.affordable(2 * len(binaries) + 4, least=3, most=12, seconds=30)
+        rounds = sampler.affordable(2 * len(binaries) + 4, least=3, most=12, seconds=self._seconds)
         samplers = [replace(sampler, metric=metric) for metric in self._baselines.raced]
         each = [self._baselines.rerace(one, binaries, rounds) for one in samplers]
         return list(map(_merged, *each)) if each else self.check(sampler, binaries)

@@ -1,16 +1,34 @@
 """The standard builds, as a study ranks and remembers them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...graphs import Level
 from ..metrics import Metric
 from ..outcome import Outcome
-from ..project.regions import OWN, Standard
+from ..project.standards import OWN, Enhanced, Standard
 
 # Of levels that tie, the first is named: the one that a user would most likely pick.
-_FOR_SPEED = OWN, Level.O3, Level.O2, Level.O1, Level.Os, Level.Oz, Level.O0
-_FOR_SIZE = OWN, Level.Oz, Level.Os, Level.O2, Level.O1, Level.O3, Level.O0
+_FOR_SPEED: tuple[Standard, ...] = (
+    OWN,
+    Level.O3,
+    Level.O2,
+    Level.O1,
+    Level.Os,
+    Level.Oz,
+    Level.O0,
+    *reversed(Enhanced),
+)
+_FOR_SIZE: tuple[Standard, ...] = (
+    OWN,
+    Level.Oz,
+    Level.Os,
+    Level.O2,
+    Level.O1,
+    Level.O3,
+    Level.O0,
+    *reversed(Enhanced),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +37,7 @@ class Footing:
 
     levels: Mapping[Standard, Outcome]
     reference: str
+    profiles: Mapping[Level, str] = field(default_factory=dict)
 
 
 def ranked_levels(outcomes: Mapping[Standard, Outcome], metric: Metric) -> list[Standard]:

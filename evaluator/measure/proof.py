@@ -9,7 +9,8 @@ from random import Random
 from ..build.code import Binary, delete_binary
 from ..metrics import Metric
 from ..outcome import Failure, Outcome, Status
-from ..project.regions import Assignment, Standard
+from ..project.regions import Assignment
+from ..project.standards import Standard
 from ..settings.constraints import constrained
 from .confirmation import Confirmation, affordable_pairs, confirm
 from .evaluator import Evaluator
@@ -84,7 +85,12 @@ def race_afresh(
     count = layouts or evaluator.builder.linker.affordable_layouts
     before = layouts_of(evaluator, evaluator.baselines.binaries[level], count)
     after = layouts_of(evaluator, winner, count)
-    given = before, after, pairs or affordable_pairs(sampler), evaluator.builder.folder
+    given = (
+        before,
+        after,
+        pairs or affordable_pairs(sampler, evaluator.seconds),
+        evaluator.builder.folder,
+    )
 
     def confirmed(own: Sampler) -> Confirmation:
         return confirm(partial(_time_pair, own), *given, clocked=own.metric.clocked)

@@ -13,7 +13,7 @@ from ..errors import IdleKernel, InputError
 from ..files import shown_path
 from ..outcome import Status
 from ..project.program import Program
-from ..project.regions import OWN, Standard
+from ..project.standards import OWN, Standard
 from ..settings.measurement import Limits, Method
 from ..targets.runner import Runner
 from .inputs import stage_inputs

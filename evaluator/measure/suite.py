@@ -5,15 +5,16 @@ from dataclasses import replace
 from hashlib import sha256
 from statistics import fmean
 
-from ...graphs import Candidate
+from ...graphs import Candidate, Level
 from ..errors import InputError
-from ..llvm.commands import shell
+from ..llvm.steps import shell
 from ..metrics import Metric
 from ..outcome import Failure, Outcome, Status
-from ..project.regions import Assignment, Standard
+from ..project.regions import Assignment
+from ..project.standards import ByClang, Own, Standard, enhanced, has_lto
 from .confirmation import Confirmation, affordable_pairs, mean_of
 from .evaluator import Evaluator, Outcomes
-from .levels import best_level
+from .levels import best_level, ranked_levels
 from .proof import Proof, prove
 
 
@@ -50,6 +51,14 @@ class Suite:
     def best(self, objective: Metric | None = None) -> Standard:
         """The one level that is best for all together; by default, in the first objective."""
         return best_level(self.levels, objective or self.objectives[0])
+
+    def best_by_clang(self, lto: bool | None = None) -> ByClang:
+        """Of those with LTO, or without, if that is said."""
+        ranked = (
+            e for e in ranked_levels(self.levels, self.objectives[0]) if not isinstance(e, Own)
+        )
+        fitting = (each for each in ranked if lto in (None, has_lto(each)))
+        return next(fitting, enhanced(Level.O2, bool(lto), pgo=False))
 
     def baseline(self, objective: Metric) -> float:
         return self.levels[self.best(objective)].metrics[objective]
@@ -106,7 +115,9 @@ class Suite:
 
         By default, it is compared with the best standard build.
         """
-        pairs = min(affordable_pairs(e.baselines.sampler) for e in self.evaluators.values())
+        pairs = min(
+            affordable_pairs(e.baselines.sampler, e.seconds) for e in self.evaluators.values()
+        )
         levels = {each: against or self.best(each) for each in self.objectives}
         parts = {name: prove(e, assignment, levels, pairs) for name, e in self.evaluators.items()}
         if len(parts) == 1:

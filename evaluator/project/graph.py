@@ -2,19 +2,20 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from ...graphs import Candidate, Level
 from ..errors import InputError, suggestion
 from ..files import shown_path
 from .arguments import read_arguments, without_levels, words_of
 from .recording import Origin, Recording
-from .regions import OWN, PROGRAM, Assignment, Region, Standard
+from .regions import PROGRAM, Assignment, Region
+from .standards import OWN, ByClang, Own, enhanced, has_lto, has_pgo, level_of
 
 IR_SUFFIXES = (".ll", ".bc")
 CXX_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
@@ -30,6 +31,8 @@ JOINED = "whole-program"  # the stem of the files that all sources are joined in
 class Scope(StrEnum):
     """What an order is applied to."""
 
+    AUTO = "auto"  # one of the others, chosen by the profile
+    FUNCTION = "function"  # each function that matters gets its own
     HOT = "hot"  # each file that matters gets its own
     ALL = "all"  # every file gets the same one
     WHOLE = "whole"  # the linked bitcode
@@ -103,12 +106,34 @@ class Link:
         return *self.flags, *self.libraries
 
 
+class Join(NamedTuple):
+    """The compiles that LTO makes one module of, for the recorded link that writes `output`.
+
+    `parts` are in the link's order. The `visible` symbols are used from outside them.
+    """
+
+    output: str
+    parts: tuple[int, ...]
+    visible: tuple[str, ...] = ()
+
+
+class Cut(NamedTuple):
+    function: str
+    callees: tuple[str, ...]
+
+
+Treatment = Candidate | Level | Own | tuple[Candidate, ...]
+"""What a module is built with. One that is cut has an order for each function."""
+
+
 @dataclass(frozen=True, slots=True)
 class Module:
     """What LLVM makes one object of: the source of a `step`, or the joined bitcode of `parts`.
 
     `stem` names the files that are made from it. Its `number` is the same in every variant of a
-    graph, and alone decides equality.
+    graph. One with a profile or `cuts` has its IR prepared for a standard build, its `basis`. It
+    may be just one `piece`: 0 is what the cuts leave, and then comes each function. A file that is
+    `in_join` has an object only for the links that are not joined.
     """
 
     number: int
@@ -116,11 +141,30 @@ class Module:
     region: Region = field(compare=False)
     step: Compile = field(compare=False)
     parts: tuple["Module", ...] = field(default=(), compare=False)
+    in_join: bool = field(default=False, compare=False)
+    basis: ByClang | None = None
+    cuts: tuple[Cut, ...] = ()
+    piece: int | None = None
 
-    def build_in(self, assignment: Assignment) -> Candidate | Standard:
-        if self.step.tunable:
-            return assignment.of(self.region)
-        return OWN if self.step.origin else Level.O2
+    def build_in(self, assignment: Assignment) -> Treatment:
+        if not self.step.tunable:
+            return OWN if self.step.origin else Level.O2
+        if self.cuts and self.piece is None:
+            return tuple(assignment.orders[each.region] for each in self.pieces[1:])
+        build = assignment.standard if self.in_join else assignment.of(self.region)
+        return build if isinstance(build, Candidate | Own) else level_of(build)
+
+    def based_on(self, basis: ByClang | None) -> "Module":
+        return replace(self, basis=basis, parts=tuple(each.based_on(basis) for each in self.parts))
+
+    @property
+    def pieces(self) -> list["Module"]:
+        regions = [self.region, *(Region(self.region.file, cut.function) for cut in self.cuts)]
+        return [replace(self, region=each, piece=place) for place, each in enumerate(regions)]
+
+    @property
+    def uncut(self) -> "Module":
+        return replace(self, region=Region(self.region.file), cuts=(), piece=None)
 
 
 @dataclass(frozen=True)
@@ -132,7 +176,10 @@ class BuildGraph:
 
     A project's own build is a shell `command`. It has no steps until it has a `recording`, whose
     links then take the place of `link`, and whose copy of the project is `folder`. Files that match
-    one of `excluded` are not tuned.
+    one of `excluded` are not tuned. It has `joins` once LTO has been tried.
+
+    `lto` and `pgo` say whether the standard builds include those, if the user has. `profiles` has
+    the packed profile of each level that has one.
     """
 
     name: str
@@ -147,6 +194,10 @@ class BuildGraph:
     command: str | None = None
     recording: Recording | None = None
     excluded: tuple[str, ...] = ()
+    joins: tuple[Join, ...] = ()
+    lto: bool | None = None
+    pgo: bool | None = None
+    profiles: Mapping[Level, str] = field(default_factory=dict)
 
     @classmethod
     def of_sources(
@@ -178,6 +229,10 @@ class BuildGraph:
         return self.folder / self.link.output
 
     @property
+    def wants_lto(self) -> bool:
+        return bool(self.command) if self.lto is None else self.lto
+
+    @property
     def has_cxx(self) -> bool:
         return any(step.is_cxx for step in self.compiles)
 
@@ -203,25 +258,57 @@ class BuildGraph:
 
     @cached_property
     def modules(self) -> list[Module]:
-        """One for each object that is linked, in that order."""
-        parts = tuple(each for each in self.files if each.step.tunable)
-        if self.scope is not Scope.WHOLE or not parts:
-            return self.files
-        joined = Module(-1, JOINED, PROGRAM, parts[0].step, parts)
-        return [joined, *(each for each in self.files if not each.step.tunable)]
+        """One for each object that is linked, in that order, in a build at a plain level."""
+        return self._joined if self.scope is Scope.WHOLE and not self.command else self.files
 
     @cached_property
     def tunable(self) -> list[Module]:
         return [module for module in self.modules if module.step.tunable]
 
-    def within(self, region: Region) -> list[Module]:
-        """The modules that get this region's order."""
-        return [module for module in self.tunable if region in (PROGRAM, module.region)]
+    def modules_in(self, assignment: Assignment) -> list[Module]:
+        """As `modules`, with its LTO, its profile and its cuts. Orders for files rule out LTO."""
+        standard, functions = assignment.standard, assignment.functions
+        modules = self._joined if has_lto(standard) and not assignment.files else self.modules
+        if isinstance(standard, Own) or not (has_pgo(standard) or functions):
+            return modules
+        basis = enhanced(level_of(standard), lto=False, pgo=has_pgo(standard))
+
+        def varied(module: Module) -> Module:
+            own = (r for r in functions if r.file == module.region.file and not module.in_join)
+            cuts = tuple(Cut(str(r.function), assignment.callees.get(r, ())) for r in own)
+            is_varied = module.step.tunable and (cuts or has_pgo(basis))
+            return replace(module.based_on(basis), cuts=cuts) if is_varied else module
+
+        return list(map(varied, modules))
+
+    def within(self, region: Region, assignment: Assignment | None = None) -> Iterator[Module]:
+        """The modules, or the pieces of them, that get this region's order."""
+        for module in self.modules_in(assignment) if assignment else self.modules:
+            for each in module.pieces[1:] if module.cuts else [module]:
+                if each.step.tunable and not each.in_join and region in (PROGRAM, each.region):
+                    yield each
+
+    @cached_property
+    def _joined(self) -> list[Module]:
+        """A recorded build's files keep their places, and its joins follow them."""
+        files = self.files
+        if not self.command:
+            parts = tuple(each for each in files if each.step.tunable)
+            joined = [Module(-1, JOINED, PROGRAM, parts[0].step, parts)] if parts else []
+            return [*joined, *(each for each in files if not each.step.tunable)]
+        taken = {number for join in self.joins for number in join.parts}
+        found = [replace(each, in_join=each.number in taken) for each in files]
+        for place, join in enumerate(self.joins, 1):
+            parts, stem = tuple(files[number] for number in join.parts), f"{JOINED}-{place}"
+            found.append(Module(-place, stem, Region(join.output), parts[0].step, parts))
+        return found
 
     def check_regions(self, assignment: Assignment) -> None:
         if self.command and not self.compiles:  # it is yet to be recorded
             return
         known = [module.region.file for module in self.tunable if module.region.file]
+        if has_pgo(standard := assignment.standard) and standard[:2] not in self.profiles:
+            raise InputError(f"{self.name} is built with {standard.flag}, and has no profile")
         for file in (file for file in assignment.files if file not in known):
             hint = suggestion(file, known) if known else " Its sources are joined into one."
             raise InputError(f"{file} is not a source of {self.name}.{hint}")

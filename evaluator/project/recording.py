@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -53,6 +53,11 @@ class RealLink:
     output: Path
     inputs: Mapping[Path, LinkInput]
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether it makes an object, for a later link."""
+        return not {"-r", "-i", "--relocatable", "-Wl,-r"}.isdisjoint(self.words)
+
     def command(self, words: Command) -> Command:
         return self.site.running([*words, "-o", self.output])
 
@@ -81,7 +86,7 @@ class Recording:
     """Of a build of `home`, whose copy is under `top`.
 
     `opened` are the other files and folders that its runs use. `foreign` names what is linked, and
-    came from no compile that was seen.
+    came from no compile that was seen. `built_at` is when the build ended, by the monotonic clock.
     """
 
     home: Path
@@ -89,6 +94,7 @@ class Recording:
     products: tuple[Product, ...]
     opened: tuple[Path, ...] = ()
     foreign: Mapping[str, str] = field(default_factory=dict)
+    built_at: float = 0.0
 
     @property
     def measured(self) -> list[Product]:
@@ -106,6 +112,18 @@ class Recording:
         Each place in the copy leads through it, since binaries and scripts hold absolute paths.
         """
         return self.top.with_name("current")
+
+
+def compiles_in(part: LinkInput) -> Iterator[int]:
+    """Those whose code it holds. A shared library keeps its own."""
+    inner: Iterable[LinkInput] = ()
+    if isinstance(part, int):
+        yield part
+    elif isinstance(part, Archive):
+        inner = (each for _, each in part.members)
+    elif isinstance(part, RealLink):
+        inner = (e for e in part.inputs.values() if not isinstance(e, RealLink) or e.is_partial)
+    yield from (number for each in inner for number in compiles_in(each))
 
 
 def put(file: Path, place: Path) -> None:

@@ -15,7 +15,12 @@ FORMAT = 1
 PROBE = Candidate(PhaseOrder(["sroa", "early-cse", "instcombine", "simplifycfg"]))
 """Programs are compared by their features after this order."""
 
-Part = Literal["winners", "trees"]
+Part = Literal["winners", "effects", "trees"]
+_FIELDS = {
+    "winners": ("winners", "features", "failing"),
+    "effects": ("effects",),
+    "trees": ("tree",),
+}
 Pair = tuple[str, str]
 _Phases = list[Annotated[str, AfterValidator(lambda text: str(Phase.parse(text)))]]
 _Features = list[Annotated[float, Field(ge=0, le=1e30)]]
@@ -89,7 +94,10 @@ class Tree(_Data):
 
 
 class Lesson(_Data):
-    """One program's. `features` are those after `PROBE`. `failing` pairs went with failures."""
+    """One program's. `features` are those after `PROBE`. `failing` pairs went with failures.
+
+    `effects` has the speedups that each small change gave to its hot functions.
+    """
 
     program: str
     family: str
@@ -97,6 +105,7 @@ class Lesson(_Data):
     winners: list[Winner] = []
     failing: list[Pair] = []
     tree: Tree | None = None
+    effects: dict[str, list[_Ratio]] = {}
 
 
 class Model(_Data):
@@ -119,14 +128,21 @@ class Model(_Data):
         return {each.family for each in self.lessons}.union(*(w.taught_by for w in winners))
 
     def has(self, part: Part) -> bool:
-        return any(each.tree if part == "trees" else each.winners for each in self.lessons)
+        return any(getattr(each, _FIELDS[part][0]) for each in self.lessons)
 
     def only(self, part: Part) -> "Model":
-        trees = part == "trees"
-        of_winners: dict[str, object] = {"features": None, "winners": [], "failing": []}
-        dropped = of_winners if trees else {"tree": None}
-        kept = (each for each in self.lessons if each.tree or not trees)
-        return self.model_copy(update={"lessons": [e.model_copy(update=dropped) for e in kept]})
+        """With the programs that may have that part."""
+
+        def cut_down(lesson: Lesson) -> Lesson:
+            own = {name: getattr(lesson, name) for name in _FIELDS[part]}
+            return Lesson(program=lesson.program, family=lesson.family, **own)
+
+        kept = (
+            each
+            for each in self.lessons
+            if getattr(each, _FIELDS[part][0]) or (part == "winners" and not each.effects)
+        )
+        return self.model_copy(update={"lessons": list(map(cut_down, kept))})
 
     def without(self, families: Collection[str] = (), programs: Collection[str] = ()) -> "Model":
         """As if these had never been measured. Orders that they helped to find go too."""

@@ -12,7 +12,7 @@ import pandas as pd
 from ...evaluator.measure.levels import ranked_levels
 from ...evaluator.metrics import METRICS, TIME, Metric, Quantity
 from ...evaluator.outcome import Outcome
-from ...evaluator.project.regions import Standard
+from ...evaluator.project.standards import Standard
 from ...graphs import Candidate
 from ..records.results import Result, Verdict
 from ..storage import Entry, Storage
@@ -27,7 +27,7 @@ class Best:
     """The best that a run has for one metric. It has an `interval` if it is confirmed or exact.
 
     `speedup` is over `baseline`, the best level. With no level it is None. `files` has the order of
-    each, if they were tuned one by one.
+    each file or function, if they were tuned one by one.
     """
 
     value: float
@@ -148,7 +148,7 @@ class StoredSearch:
             return None
         exact = level / value, (level / value, level / value), build.candidate, build.pipeline
         best = Best(
-            value, build.metrics, self.best_level(metric), *exact, files=build.assignment.files
+            value, build.metrics, self.best_level(metric), *exact, files=build.assignment.parts
         )
         return None if build.assignment.level else best
 
@@ -167,7 +167,7 @@ class StoredSearch:
             build = point.build
         speedup, interval = (gain.speedup, gain.interval) if gain else (1.0, (1.0, 1.0))
         found = self.best_level(metric), speedup, interval, build.candidate, build.pipeline
-        return Best(level / speedup, build.metrics, *found, files=build.assignment.files)
+        return Best(level / speedup, build.metrics, *found, files=build.assignment.parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -245,7 +245,8 @@ def trial_frame(storage: Storage, entry: Entry) -> pd.DataFrame:
         | {"number": number, "length": len(record["phases"])}
         for number, record in enumerate(storage.trial_records(entry))
     ]
-    file = ["file"] * bool(entry.turns)
+    turns = entry.turns
+    file = ["file", *["function"] * bool(turns.functions)] if turns and turns.shares else []
     return pd.DataFrame(rows, columns=[*_HEAD, *build_columns(entry), *_DETAILS, *file])
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ...evaluator.errors import InputError, suggestion
 from ...evaluator.metrics import METRICS, Metric
-from ...evaluator.project.regions import OWN, Standard
+from ...evaluator.project.standards import Standard
 from ...evaluator.settings.mistakes import SettingError
 from ...graphs import Candidate, Level, Phase
 from ..inputs.strategies import OF_MODELS
@@ -197,7 +197,7 @@ def summary(
 ) -> Summary:
     """`against` is another study or a level, such as O3; by default, the best level."""
     study = read_study(name, location := str(storage))
-    standards: list[Standard] = [*Level, *(OWN for run in study.runs if OWN in run.levels)]
+    standards: list[Standard] = [*Level, *(each for run in study.runs for each in run.levels)]
     level = next(
         (lv for lv in standards if lv.lower() == (against or "").lstrip("-").lower()), None
     )

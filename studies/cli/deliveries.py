@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from .output import counted
 
 if TYPE_CHECKING:
-    from ...evaluator.project.regions import Standard
+    from ...evaluator.project.standards import Standard
     from ..delivery.application import Application
     from ..delivery.verification import Verification
     from ..records.results import Gain
@@ -17,8 +17,8 @@ _MOST_NAMED = 10
 
 def show_application(done: "Application") -> None:
     """On standard error, since standard output is the build's."""
-    lines = [f"warning: {line}" for line in _departures(done.stale, done.unused)]
-    if done.stale:
+    lines = [f"warning: {line}" for line in _departures(done)]
+    if done.stale or done.stale_profile:
         lines.append("Run phasewright verify, or tune again with --from.")
     earlier = done.tuned - done.compiled
     counts = f"Tuned {done.tuned:,} of the recipe's {counted(done.files, 'file')}"
@@ -41,10 +41,12 @@ def by_reason(reasons: Mapping[str, str]) -> Iterator[str]:
         yield f"{_some([file for file in reasons if reasons[file] == reason])}: {reason}"
 
 
-def _departures(stale: Sequence[str], unused: Mapping[str, str]) -> Iterator[str]:
-    if stale:
-        yield f"stale, {_some(stale)}: tuned, but the code is not what was measured"
-    yield from (f"not tuned, {line}" for line in by_reason(unused))
+def _departures(done: "Application | Verification") -> Iterator[str]:
+    if done.stale:
+        yield f"stale, {_some(done.stale)}: tuned, but the code is not what was measured"
+    if done.stale_profile:
+        yield f"stale profile, {_some(done.stale_profile)}: changed functions are built without it"
+    yield from (f"not tuned, {line}" for line in by_reason(done.unused))
 
 
 def _some(files: Sequence[str]) -> str:
@@ -61,7 +63,7 @@ def show_verification(found: "Verification") -> None:
     print(f"{found.finding}: {found.message or right}")
     if not found.message:
         print(f"The machine code {'is as it was tuned' if found.same_code else 'has changed'}.")
-    for line in _departures(found.stale, found.unused):
+    for line in _departures(found):
         print(f"  {line}")
     if found.baseline:
         show_held_out(found.held_out, found.baseline)
@@ -77,5 +79,5 @@ def show_held_out(gains: Mapping[str, "Gain | None"], level: "Standard") -> None
         if gain:
             low, high = gain.interval
             said = f", {gain.speedup:.3f}x as fast as {level.flag} ({low:.3f} to {high:.3f})"
-            said += ", which is slower" * (high < 1)
+            said += ", which is slower" if high < 1 else ", which shows no gain" * (low <= 1)
         print(f"Held out, {name}: right{said}.")

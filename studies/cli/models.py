@@ -98,6 +98,7 @@ def train(
         print_json({"output": str(output), **Description(model).to_json()})
         return
     served = ["similar"] * model.has("winners") + ["predict-dfs"] * model.has("trees")
+    served += ["refine"] * model.has("effects")
     print(f"Wrote {output}, from {counted(len(model.lessons), 'program')}.")
     print(f"To use it: phasewright tune PROGRAM --strategy {served[0]} --model {output}")
 

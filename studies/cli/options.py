@@ -37,13 +37,13 @@ def taking(*groups: type[Group], but: Collection[str] = ()) -> Callable[[_Comman
 
 
 def flag_of(group: type[Group], name: str) -> Any:
-    """A switch that is on by default gets a --no- form too."""
+    """A switch that may be on by default gets a --no- form too."""
     how, declared = group.declared()[name], group.__dataclass_fields__[name]
     flag, default = flag_for(name, group), declared.default
     home = next(each for each in group.__mro__ if name in get_annotations(each))
     shown = how.shown or ("on" if default is True else "" if default is MISSING else default)
     return Option(
-        f"{flag}/--no-{flag[2:]}" if default is True else flag,
+        f"{flag}/--no-{flag[2:]}" if default is True or declared.type == bool | None else flag,
         help=how.help,
         metavar=how.metavar or "|".join(_choices(declared.type)) or None,
         show_default=str(shown) if shown else False,

@@ -16,7 +16,7 @@ from ...evaluator.metrics import (
     sampled,
 )
 from ...evaluator.outcome import Outcome, Status
-from ...evaluator.project.regions import OWN, Standard
+from ...evaluator.project.standards import OWN, Standard
 from ...evaluator.targets.target import Device
 from ..execution.evaluation import Evaluation
 from ..records.names import command_for
@@ -26,6 +26,9 @@ from .deliveries import by_reason, show_held_out
 from .output import clock, counted, duration, print_table, wrapped_order
 
 _UNREAL = " These timings say nothing about a real board."
+_UNTRIED = (
+    "No held-out workload was given, so the gain is known only for the input it was tuned on."
+)
 _MOST_COMMANDS = 12
 _STOPS = {
     Stop.PATIENCE: "It stopped when it no longer improved.\n",
@@ -49,13 +52,16 @@ def show_result(result: Result) -> None:
     if result.gain and result.build.parts:
         _show_parts(result)
     show_held_out(result.build.held_out, OWN if result.own else result.baseline)
+    has_gain = result.gain or (result.own and result.own.speedup > 1)
+    if has_gain and result.objective.raced and not result.build.held_out:
+        print(_UNTRIED)
     if result.shares:
         _show_files(result)
     for footprint in result.build.footprints.values():
         print(f"\nMeasured: {', '.join(footprint.binaries)}")
         for line in by_reason(footprint.untuned):
             print(f"Built as the project builds it, {line}")
-    _show_build(result.build, with_phases=bool(result.gain))
+    _show_build(result.build, with_phases=bool(result.gain) and not result.by_function)
     if result.front:
         _show_front(result)
     print(flush=True)
@@ -88,7 +94,7 @@ def show_study(study: StudyResult, storage: str, programs: int) -> None:
         print(f"To build with it: phasewright apply {recipe} -- YOUR BUILD COMMAND")
         return
     print(f"To get the executable: {command_for('build', study.name, storage)}{choices} -o EXE")
-    if any(build.assignment.files for build in builds) and not study.interrupted:
+    if any(build.assignment.parts for build in builds) and not study.interrupted:
         export = f"{command_for('export', study.name, storage)}{choices}"
         print(f"For your own build: {export} -o tuned.mk (or .cmake, .sh)")
 
@@ -123,14 +129,14 @@ def show_evaluation(evaluation: Evaluation, objective: Metric) -> None:
 def _show_files(result: Result) -> None:
     build, hot = result.build, hottest(result.shares)
     level = build.assignment.standard.flag
-    orders = {
-        file: counted(len(each.order), "phase") for file, each in build.assignment.files.items()
-    }
-    rows = [(file, f"{result.shares[file]:.0%}", orders.get(file, level)) for file in hot]
-    if others := [share for file, share in result.shares.items() if file not in hot]:
-        rows.append(("others", f"{sum(others):.0%}", level))
+    orders = {name: counted(len(o.order), "phase") for name, o in build.assignment.parts.items()}
+    orders |= {name: ", ".join(own) or "no change" for name, own in result.changes.items()}
+    hot = list(result.shares) if result.by_function else hot
+    rows = [(name, f"{result.shares[name]:.0%}", orders.get(name, level)) for name in hot]
+    if (others := 1 - sum(result.shares[name] for name in hot)) > 1e-9:
+        rows.append(("others", f"{others:.0%}", level))
     print()
-    print_table(("file", "share", "build"), rows, ["share"])
+    print_table(("function" if result.by_function else "file", "share", "build"), rows, ["share"])
 
 
 def _show_board(board: Device | None) -> None:
@@ -195,7 +201,11 @@ def _show_builds(
     reference = levels[best].metrics
     metrics = [metric_named(m) for m in dict.fromkeys([*METRICS, *reference]) if m in reference]
     rows = []
-    for label, outcome in ({level.flag: o for level, o in levels.items()} | dict(more)).items():
+    unbuilt = {
+        lv.flag: o.message for lv, o in levels.items() if o.status is Status.SKIPPED and not o.code
+    }
+    shown = {level.flag: each for level, each in levels.items() if level.flag not in unbuilt}
+    for label, outcome in (shown | dict(more)).items():
         if outcome.ok:
             cells = [_cell(name, outcome.metrics.get(name)) for name in metrics]
             cells.append(f"{reference[objective] / outcome.metrics[objective]:.2f}x")
@@ -213,6 +223,8 @@ def _show_builds(
             rows.append([label, *[""] * (len(metrics) + 1), outcome.status])
     columns = [*(metric.heading for metric in metrics), "gain"]
     print_table(["build", *columns, ""], rows, numeric=columns)
+    for line in by_reason(unbuilt):
+        print(f"Not built, {line}")
 
 
 def _cell(metric: Metric, value: float | None) -> str:

@@ -16,7 +16,7 @@ from ...evaluator.errors import InputError, MachineError
 from ...evaluator.files import user_path
 from ...evaluator.host.cache import entry_path, lock_file
 from ...evaluator.llvm.toolchain import Llvm, Toolchain, find_toolchain
-from ...evaluator.project.regions import OWN
+from ...evaluator.project.standards import OWN
 from ...evaluator.settings.mistakes import about
 from ..inputs.recipe_file import Recipe
 from .applied import Applied, outdate
@@ -29,7 +29,8 @@ class Application:
     The rest are from an earlier one, and are all in the folder `earlier_in`.
 
     The `stale` ones are among those, but do not have the code that was measured. `unused` says why
-    each of the others is not tuned. `status` is the command's.
+    each of the others is not tuned. `status` is the command's. With LTO, a binary may be stale or
+    unused too. The files with a `stale_profile` have functions that no longer fit it.
     """
 
     status: int
@@ -39,6 +40,7 @@ class Application:
     stale: Sequence[str]
     unused: Mapping[str, str]
     earlier_in: str | None
+    stale_profile: Sequence[str] = ()
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -57,34 +59,44 @@ class InForce:
             # One that was left alone may be due now: it is asked about again.
             done = [each for each in applied.entries if not each.has]
             outputs = {(self._root / file.output).resolve() for file in footprint.files}
-            is_whole = len({each.number for each in done}) == len(footprint.files)
+            is_whole = len({each.number for each in done}) == len(footprint.files + footprint.joins)
             linked = () if is_whole else (self._root / each for each in footprint.linked)
             due = (*outputs - {Path(each.path) for each in done}, *linked)
             outdate(path for path in due if path.resolve().is_relative_to(self._root))
 
     def outcome(self, status: int) -> Application:
         new = self._applied.read_launcher()
-        entries = {each.number: each for each in self._applied.entries}
-        earlier = [Path(e.path).parent for e in set(entries.values()) - set(new) if e.code]
-        files = self._recipe.footprint.files if self._recipe.footprint else ()
-        unused = {}
-        for number, source in enumerate(self._sources):
-            if number not in entries:
-                gone = not (self._root / source).exists()
-                unused[source] = (
+        entries, footprint = (
+            {each.number: each for each in self._applied.entries},
+            self._recipe.footprint,
+        )
+        files, joins = (footprint.files, footprint.joins) if footprint else ((), ())
+        names, unused = [*self._sources, *(each.output for each in joins)], {}
+        for number, name in enumerate(names):
+            if number not in entries and number >= len(self._sources):
+                unused[name] = "this command did not link it"
+            elif number not in entries:
+                gone = not (self._root / name).exists()
+                unused[name] = (
                     "there is no such file" if gone else "this command did not compile it"
                 )
             elif has := entries[number].has:
-                unused[source] = f"it has {has}"
-        tuned = {number: each.code for number, each in entries.items() if each.code}
+                unused[name] = f"it has {has}"
         stale = [
-            file.source
-            for number, file in enumerate(files)
-            if file.code and not tuned.get(number, file.code).startswith(file.code)
+            name
+            for number, (name, code) in enumerate(
+                zip(names, (e.code for e in files + joins), strict=False)
+            )
+            if code and number in entries and not (entries[number].code or code).startswith(code)
         ]
+        tuned = {
+            each for each in entries.values() if each.code and each.number < len(self._sources)
+        }
+        earlier = [Path(each.path).parent for each in tuned - set(new)]
         counts = len(self._sources), len(tuned), len(tuned) - len(earlier)
         folder = os.path.relpath(os.path.commonpath(earlier)) if earlier else None
-        return Application(status, *counts, stale, unused, folder)
+        outdated = sorted(names[each.number] for each in tuned if each.outdated)
+        return Application(status, *counts, stale, unused, folder, outdated)
 
 
 def apply(

@@ -15,7 +15,8 @@ from ...evaluator.llvm.objects import summarise_object
 class Compiled(NamedTuple):
     """The launcher made `path` of the source `number`, with this `code`.
 
-    Or it left that source alone, which `has` a flag.
+    Or it left that source alone, which `has` a flag. After the sources, each link with LTO has a
+    number. `outdated` says that the source no longer fits the profile.
     """
 
     number: int
@@ -23,6 +24,7 @@ class Compiled(NamedTuple):
     changed: int | None
     code: str | None
     has: str
+    outdated: bool = False
 
     @property
     def is_current(self) -> bool:
@@ -52,10 +54,10 @@ class Applied:
         """What it has done since. Those become the last of `entries`."""
         new = []
         for note in self._folder.glob("*.note"):
-            has, here, name = os.fsdecode(note.read_bytes()).split("\0")
+            has, here, name, outdated = os.fsdecode(note.read_bytes()).split("\0")
             path, made = os.path.realpath(Path(here, name)), note.with_suffix(".made")
             code = None if has else summarise_object(made.read_bytes()).identity
-            new.append(Compiled(int(note.stem), path, _changed(path), code, has))
+            new.append(Compiled(int(note.stem), path, _changed(path), code, has, bool(outdated)))
             note.unlink()
             made.unlink(missing_ok=True)
         self.entries = [*(each for each in self.entries if each.is_current), *new]

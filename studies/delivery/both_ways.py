@@ -8,7 +8,7 @@ from ...evaluator.build.relinker import Relinker
 from ...evaluator.capture.scratch_build import ScratchBuild
 from ...evaluator.errors import InputError
 from ...evaluator.measure.evaluator import Evaluator
-from ...evaluator.project.regions import OWN
+from ...evaluator.project.standards import OWN
 from ..inputs.recipe_file import Recipe
 from .application import Application, InForce
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from ...evaluator.errors import InputError
 from ...evaluator.host.tools import Tools
 from ...evaluator.llvm.commands import Commands
-from ...evaluator.llvm.knobs import known_options
+from ...evaluator.llvm.knobs import is_known, known_options
 from ...evaluator.llvm.risks import refuse_risky
 from ...evaluator.llvm.toolchain import Llvm, Toolchain, find_toolchain
-from ...evaluator.project.regions import OWN
+from ...evaluator.project.standards import OWN
 from ...evaluator.targets.target import is_emulated
 from ..execution.benches import stored_toolchain
 from ..inputs.recipe_file import Recipe
@@ -47,6 +48,7 @@ def scripts_for(recipe: Recipe, host: Toolchain, home: Path, risky: bool) -> Scr
         refuse_risky(recipe.assignment, host.version)
     if footprint := recipe.footprint:  # the project's flags say what it is for
         graph = footprint.graph(recipe.name, Path(recipe.settings.folder), "its own")
+        graph = replace(graph, profiles=recipe.profiles)
         graph.check_regions(recipe.assignment)
         commands = Commands(host, graph, Tools())
     else:
@@ -54,6 +56,13 @@ def scripts_for(recipe: Recipe, host: Toolchain, home: Path, risky: bool) -> Scr
         commands = Commands(toolchain, recipe.program().graph, Tools())
     for each in recipe.assignment.orders.values():
         commands.catalogue.check(replace(each, options=known_options(each.options)))
+    for name, value in (
+        o for each in recipe.assignment.orders.values() for o in each.options.items()
+    ):
+        if ":" in name and not is_known(name, value):
+            raise InputError(
+                f"the recipe is damaged: {name}={value} is no hint for a call or a loop"
+            )
     files = footprint.files if footprint else ()
     return Scripts(commands, recipe.assignment, _heading(recipe), recipe.llvm, home, files)
 

@@ -15,8 +15,8 @@ from elftools.elf.elffile import ELFFile
 from ...evaluator.build.builder import Builder
 from ...evaluator.build.workbench import Workbench
 from ...evaluator.errors import InputError, suggestion
-from ...evaluator.llvm.commands import shell
 from ...evaluator.llvm.risks import refuse_risky
+from ...evaluator.llvm.steps import shell
 from ...evaluator.llvm.toolchain import Llvm, Toolchain, find_toolchain
 from ...evaluator.measure.evaluator import Evaluator
 from ...evaluator.measure.levels import best_level
@@ -24,11 +24,12 @@ from ...evaluator.metrics import SIZE
 from ...evaluator.outcome import Failure
 from ...evaluator.project.graph import SOURCE_SUFFIXES
 from ...evaluator.project.program import Program
-from ...evaluator.project.regions import Assignment, Standard
+from ...evaluator.project.regions import Assignment
+from ...evaluator.project.standards import Standard
 from ...evaluator.settings.measurement import Limits
 from ...evaluator.settings.mistakes import SettingError
 from ...evaluator.targets.target import Device
-from ..execution.benches import stored_toolchain
+from ..execution.benches import needed_for, stored_toolchain
 from ..execution.provenance import changed_files, changed_toolchain
 from ..inputs.programs import recall
 from ..outputs import FileKind, check_output, write_whole
@@ -88,6 +89,7 @@ def build(
         assignment, code = _delivered(store, entry, member, point)
     header, result, limits = entry.header, entry.result, Limits.of(entry.settings)
     tuned = recall(member, header.members[member], entry.folder).program
+    tuned = tuned.with_graph(profiles=header.profiles.get(member, {}))
     tuned.graph.check_regions(assignment)
     _check_output(output := Path(output))
     host = find_toolchain(llvm or header.llvm.choice)
@@ -103,7 +105,8 @@ def build(
                     bench.call(step)
                 binary = bench.call(builder.replay, assignment)
             else:
-                evaluator = Evaluator(bench, tuned, [SIZE], limits)
+                only = needed_for(tuned, assignment)
+                evaluator = Evaluator(bench, tuned, [SIZE], limits, only=only)
                 builder, binary = evaluator.builder, evaluator.rebuild(assignment)
         except Failure as failure:
             cause = _change(header, tuned, bench.toolchain)

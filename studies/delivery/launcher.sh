@@ -17,6 +17,27 @@ theirs() {
 say() { printf '%s\n' "$*" >&2; }
 refuse() { say "error: $*" && exit 1; }
 
+# Sets $work to a folder for this command alone.
+work= out=
+trap 'rm -rf "$work"; rm -f "$out"' EXIT
+need_work() { [ -n "$work" ] || work=$(mktemp -d); }
+
+# Runs a function, and sets $failed. In a condition, the shell would carry on after an error.
+attempt() {
+  set +e
+  (set -e && "$@")
+  failed=$?
+  set -e
+}
+
+# Leaves a note for Phasewright: on its number $1, which has the object $2 and went into $3.
+outdated=
+leave_note() {
+  [ -n "$notes" ] || return 0
+  [ -n "$untuned" ] || cp -- "$2" "$state/$1.made"
+  printf '%s\0%s\0%s\0%s' "$untuned" "$PWD" "$3" "$outdated" >"$state/$1.note"
+}
+@HELPERS@
 # While Phasewright itself runs this build, to tune it or to apply a recipe, an export steps aside.
 if [ -n "${PHASEWRIGHT_RECORD:-}${PHASEWRIGHT_LAUNCH:-}" ]; then
   theirs "$@"
@@ -110,12 +131,10 @@ compile() {
   case ${compiler##*/}/$name in *++*/*.c) set -- -x c++ "$@" ;; esac
   [ "$level" != -Ofast ] || set -- -ffast-math "$@"
   set -- $defaults "$@"
-  trap 'rm -f "$out" "$out.bc"' EXIT
   case $way in
 @STEPS@
   esac
-  [ ! -e "$out.bc" ] || rm "$out.bc"
-  trap - EXIT
+  object=$out out=
 }
 
 # At the link. A build can get round this script, as by naming its compiler with a path.
@@ -125,6 +144,7 @@ check_seen() {
 
 is_program() { [ "$mode" = link ] && [ "${output##*/}" = @PROGRAM@ ]; }
 @WHOLE@
+@JOINS@
 @FOUND@ ||
   refuse "the tuned sources are not in $root. Export the result again, to where it will stay."
 
@@ -182,10 +202,9 @@ for word; do
       ask_for_defaults "$@"
       if [ "$mode" = compile ]; then out=$made; else out=$state/$number.o; fi
       compile "$@"
-      [ -z "$notes" ] || cp -- "$out" "$state/$number.made"
     fi
     echo >"$state/$number.seen"
-    [ -z "$notes" ] || printf '%s\0%s\0%s' "$untuned" "$PWD" "$made" >"$state/$number.note"
+    leave_note "$number" "${object:-}" "$made"
   elif [ -f "$word" ] && [ -z "$untuned$real" ] && [ "$level" != -O0 ] && [ "${level:-$debug}" != -g ]; then
     case $word in @SUFFIXES@) check_includes "$word" ;; esac
   fi
@@ -196,7 +215,7 @@ fi
 whole=
 if [ -z "$untuned" ] && is_whole "$@"; then whole=yes; fi
 if [ -n "$untuned" ] || [ -z "$ours$whole" ]; then
-  theirs "$@"
+  finish "$@"
   exit
 fi
 
@@ -224,5 +243,5 @@ if [ -n "$whole" ]; then
   build_whole
   theirs "$state/whole-program.tuned.o" "$@"
 elif [ "$mode" = link ] || [ -n "$left" ]; then
-  theirs "$@"
+  finish "$@"
 fi

@@ -32,6 +32,7 @@ def recipe_of(storage: Storage, name: str, member: str | None, pick: str | int |
         compiler_defaults=header.members[member].compiler_defaults,
         own=_rounded(own.speedup, own.interval) if own else None,
         footprint=build.footprints.get(member),
+        profile=header.profile_for(member, build.assignment.standard),
     )
 
 

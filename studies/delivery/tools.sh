@@ -2,6 +2,7 @@
 cache=${PHASEWRIGHT_CACHE:-${XDG_CACHE_HOME:-${HOME:-}/.cache}/phasewright}
 has_llvm() {
   clang=${1}clang$2 opt=${1}opt$2 llc=${1}llc$2 llvm_link=${1}llvm-link$2
+  llvm_nm=${1}llvm-nm$2 llvm_ar=${1}llvm-ar$2 llvm_objcopy=${1}llvm-objcopy$2 llvm_profdata=${1}llvm-profdata$2
   command -v "$clang" >/dev/null && command -v "$opt" >/dev/null && command -v "$llc" >/dev/null
 }
 find_llvm() {

@@ -8,18 +8,20 @@ from typing import Any
 
 from ...evaluator.build.own_compiler import with_compiler_defaults
 from ...evaluator.errors import InputError
-from ...evaluator.files import user_path
+from ...evaluator.files import shown_path, user_path
 from ...evaluator.llvm.catalogue import load_catalogue
+from ...evaluator.llvm.pgo import stale_in
 from ...evaluator.llvm.risks import refuse_risky
 from ...evaluator.llvm.toolchain import Llvm, find_toolchain
+from ...evaluator.measure.confirmation import Confirmation
 from ...evaluator.measure.environment import environment_of
 from ...evaluator.measure.evaluator import Evaluator
 from ...evaluator.measure.proof import check_held_out, check_limits, prove
 from ...evaluator.measure.suite import Suite
-from ...evaluator.metrics import SIZE, exact_one, sampled
+from ...evaluator.metrics import SIZE, TIME, exact_one, sampled
 from ...evaluator.outcome import Failure
 from ...evaluator.project.program import Workload
-from ...evaluator.project.regions import OWN, Standard
+from ...evaluator.project.standards import OWN, Standard
 from ...evaluator.settings.constraints import Constraint
 from ...evaluator.settings.measurement import Placement
 from ...evaluator.settings.mistakes import about
@@ -29,7 +31,7 @@ from ..execution.benches import bench_for, evaluator_for
 from ..execution.builds import held_out_gains, proven
 from ..inputs.recipe_file import Recipe
 from ..keywords import keywords_of
-from ..records.results import Gain, gains_json
+from ..records.results import Gain, gains_json, slower_on
 from ..records.settings import overridden
 from .both_ways import built_with
 
@@ -45,7 +47,8 @@ class Verification:
     """`same_code` says that it still gives the machine code that was tuned.
 
     `speedup` is over `baseline`, today's best level, if it was measured. For a project's own build
-    it is over that, and `stale` and `unused` are as `apply` gives them.
+    it is over that, and `stale` and `unused` are as `apply` gives them. `stale_profile` has the
+    files whose functions no longer fit the profile.
     """
 
     finding: Finding
@@ -60,6 +63,7 @@ class Verification:
     emulated: bool = False
     stale: Sequence[str] = ()
     unused: Mapping[str, str] = field(default_factory=dict)
+    stale_profile: Sequence[str] = ()
 
     @property
     def holds(self) -> bool:
@@ -105,10 +109,15 @@ def verify(
                 load_catalogue(bench.toolchain).check(candidate)
             if program.graph.command:
                 levels = [lv for lv in Level if any(c.level == lv for c in settings.constraints)]
-                with evaluator_for(settings, bench, program, levels=levels) as evaluator:
+                with evaluator_for(settings, bench, program, only=levels) as evaluator:
                     return _both_ways(found, evaluator, stored, measures)
             with evaluator_for(settings, bench, program) as evaluator:
-                return (_measured if measures else _checked)(found, evaluator, stored)
+                found = (_measured if measures else _checked)(found, evaluator, stored)
+                said = "\n".join(cost.said for cost in evaluator.builder.maker.costs)
+                names = (
+                    shown_path(program.folder / each, program.folder) for each in stale_in(said)
+                )
+                return replace(found, stale_profile=sorted(set(names)))
         except InputError as error:
             return replace(found, finding=Finding.BROKEN, message=str(error))
         except Failure as failure:
@@ -121,9 +130,12 @@ def _both_ways(
     if recipe.assignment.level is OWN:
         return replace(found, same_code=True, baseline=OWN)
     binary, applied = built_with(recipe, evaluator)
-    is_same = not (applied.stale or applied.unused)
+    is_same = not (applied.stale or applied.stale_profile or applied.unused)
     found = replace(found, same_code=is_same, stale=applied.stale, unused=applied.unused)
-    lost = applied.unused.keys() & recipe.assignment.files if applied.tuned else applied.unused
+    found = replace(found, stale_profile=applied.stale_profile)
+    joined = (each.output for each in recipe.footprint.joins) if recipe.footprint else ()
+    needed = {*(region.file for region in recipe.assignment.orders), *joined}
+    lost = applied.unused.keys() & needed if applied.tuned else applied.unused
     for file in sorted(lost):
         message = f"{file} is not tuned: {applied.unused[file]}"
         return replace(found, finding=Finding.BROKEN, message=message)
@@ -137,13 +149,14 @@ def _both_ways(
         proof.confirmations[evaluator.objectives[0]],
         recipe.own and recipe.own.interval[0] > 1,
     )
+    held_out = held_out_gains(proof)
     return replace(
         found,
-        finding=Finding.NO_GAIN if claimed and not gain.improved else Finding.HOLDS,
+        finding=_finding(evaluator, bool(claimed), gain, held_out),
         baseline=OWN,
         speedup=gain.speedup,
         interval=gain.interval,
-        held_out=held_out_gains(proof),
+        held_out=held_out,
     )
 
 
@@ -161,12 +174,20 @@ def _measured(found: Verification, evaluator: Evaluator, recipe: Recipe) -> Veri
     point = proven(suite, recipe.assignment)
     gain = point.confirmations[suite.objectives[0]]
     claimed = recipe.interval[0] > 1 and recipe.assignment.orders
+    held_out = point.build.held_out
     return replace(
         found,
-        finding=Finding.NO_GAIN if claimed and not gain.improved else Finding.HOLDS,
+        finding=_finding(evaluator, bool(claimed), gain, held_out),
         same_code=point.build.code == recipe.code,
         baseline=suite.best(),
         speedup=gain.speedup,
         interval=gain.interval,
-        held_out=point.build.held_out,
+        held_out=held_out,
     )
+
+
+def _finding(
+    evaluator: Evaluator, claimed: bool, gain: Confirmation, held_out: Mapping[str, Gain | None]
+) -> Finding:
+    is_lost = not gain.improved or (evaluator.objectives == (TIME,) and slower_on(held_out))
+    return Finding.NO_GAIN if claimed and is_lost else Finding.HOLDS

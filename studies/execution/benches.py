@@ -1,14 +1,17 @@
 """The workbench that settings ask for."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from ...evaluator.build.workbench import Workbench
 from ...evaluator.errors import InputError
 from ...evaluator.llvm.toolchain import Toolchain
 from ...evaluator.measure.evaluator import Evaluator
 from ...evaluator.measure.levels import Footing
+from ...evaluator.measure.reference import references_of
 from ...evaluator.metrics import sampled
 from ...evaluator.project.program import Program
+from ...evaluator.project.regions import Assignment
+from ...evaluator.project.standards import ByClang, Own
 from ...evaluator.settings.measurement import Limits, Placement
 from ...evaluator.settings.mistakes import SettingError
 from ...evaluator.targets.registry import TARGETS
@@ -29,10 +32,19 @@ def evaluator_for(
     bench: Workbench,
     program: Program,
     earlier: Footing | None = None,
-    levels: Sequence[Level] = tuple(Level),
+    only: Collection[ByClang] | None = None,
+    seconds: float | None = None,
 ) -> Evaluator:
     limits, constraints = Limits.of(settings), settings.constraints
-    return Evaluator(bench, program, settings.objectives, limits, earlier, constraints, levels)
+    return Evaluator(
+        bench, program, settings.objectives, limits, earlier, constraints, only, seconds
+    )
+
+
+def needed_for(program: Program, assignment: Assignment) -> list[ByClang]:
+    """The standard builds that it takes to build that again, and to check it."""
+    wanted = dict.fromkeys([*references_of(program), assignment.standard])
+    return [each for each in wanted if not isinstance(each, Own)] or [Level.O2]
 
 
 def stored_toolchain(host: Toolchain, device: Device | None, settings: Measurement) -> Toolchain:

@@ -4,16 +4,22 @@ from dataclasses import replace
 
 from ...evaluator.measure.proof import Proof
 from ...evaluator.measure.suite import Suite
-from ...evaluator.outcome import Outcome
-from ...evaluator.project.regions import Assignment, Standard
-from ...graphs import Candidate, Level, PhaseOrder
-from ..records.results import Build, Gain, Point, ProgramPart
+from ...evaluator.metrics import TIME
+from ...evaluator.outcome import Failure, Outcome, Status
+from ...evaluator.project.regions import Assignment
+from ...evaluator.project.standards import Own, Standard, level_of
+from ...graphs import Candidate, PhaseOrder
+from ..records.results import Build, Gain, Point, ProgramPart, slower_on
 from .footprints import footprint_of
 
 
 def describe(suite: Suite, assignment: Assignment, outcome: Outcome) -> Build:
     level = assignment.standard
-    genome = suite.catalogue.genome(level) if isinstance(level, Level) else Candidate(PhaseOrder())
+    genome = (
+        Candidate(PhaseOrder())
+        if isinstance(level, Own)
+        else suite.catalogue.genome(level_of(level))
+    )
     first = next(iter(assignment.orders.values()), genome)
     pipeline, replay = suite.catalogue.render(first.order), suite.replay(assignment)
     parts = {name: ProgramPart(part.metrics, part.code) for name, part in outcome.parts.items()}
@@ -43,6 +49,15 @@ def proven(suite: Suite, assignment: Assignment, against: Standard | None = None
     return Point(
         replace(described, parts=parts, held_out=held_out_gains(proof)), proof.confirmations
     )
+
+
+def holding(suite: Suite, assignment: Assignment, against: Standard | None = None) -> Point:
+    """As `proven`, but a gain in speed that turns into a loss on other inputs is none."""
+    point = proven(suite, assignment, against)
+    if suite.objectives == (TIME,) and (lost := slower_on(point.build.held_out)):
+        cause = f"it is slower on the held-out workload {lost[0]}, at {lost[1].speedup:.3f}x"
+        raise Failure(Status.SKIPPED, cause)
+    return point
 
 
 def held_out_gains(proof: Proof) -> dict[str, Gain | None]:

@@ -179,7 +179,8 @@ class Driver:
             if not program.graph.command:  # which has stages of its own
                 self._bench.progress.stage(f"measuring the standard levels{which}")
             earlier = entry.header.footing(program.name) if entry else None
-            evaluators.append(evaluator_for(settings, self._bench, program, earlier))
+            seconds = settings.budget.time
+            evaluators.append(evaluator_for(settings, self._bench, program, earlier, None, seconds))
         return Suite(name, evaluators)
 
     def _show_progress(self, name: str) -> None:
@@ -256,6 +257,11 @@ class Driver:
             baselines=suite.levels,
             references={
                 name: e.baselines.footing.reference for name, e in suite.evaluators.items()
+            },
+            profiles={
+                name: dict(own)
+                for name, each in suite.evaluators.items()
+                if (own := each.baselines.footing.profiles)
             },
             taught_by=sorted(model.families) if model else [],
         )

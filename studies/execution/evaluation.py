@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...evaluator.errors import InputError
 from ...evaluator.llvm.catalogue import Catalogue, load_catalogue
@@ -14,15 +14,16 @@ from ...evaluator.measure.evaluator import Evaluator
 from ...evaluator.measure.suite import Suite
 from ...evaluator.metrics import SIZE, sampled
 from ...evaluator.outcome import Outcome
-from ...evaluator.project.regions import Assignment, Region, Standard
+from ...evaluator.project.regions import Assignment, Region
+from ...evaluator.project.standards import Standard
 from ...evaluator.settings.mistakes import about
 from ...evaluator.targets.target import Device, is_emulated
-from ...graphs import Candidate
+from ...graphs import Candidate, Level
 from ..inputs.programs import check_metrics, combine, resolve
 from ..records.codec import encode
 from ..records.results import Build, levels_json
 from ..records.settings import Inputs, Measurement, Order
-from .benches import bench_for, evaluator_for
+from .benches import bench_for, evaluator_for, needed_for
 from .builds import describe
 
 
@@ -46,6 +47,13 @@ class Evaluation:
             "board": self.board and encode(self.board),
             "emulated": is_emulated(self.board),
         }
+
+
+class Surroundings(NamedTuple):
+    """What a stored trial was built with, beside its own order."""
+
+    others: Assignment
+    profiles: Mapping[Level, str]
 
 
 def evaluate_order(settings: Measurement, order: Order, file: str | None = None) -> Evaluation:
@@ -79,7 +87,7 @@ def features_after(settings: Measurement, order: Order) -> dict[str, float]:
 
 @contextmanager
 def prepared(
-    settings: Measurement, order: Order | Candidate
+    settings: Measurement, order: Order | Candidate, around: Surroundings | None = None
 ) -> Iterator[tuple[Evaluator, Candidate]]:
     programs = resolve(Inputs.of(settings))
     check_metrics(settings, programs)
@@ -90,7 +98,11 @@ def prepared(
         programs = combine(programs, bench)
         if len(programs) > 1:
             raise InputError(f"this takes one program, and these are {len(programs)}")
-        yield evaluator_for(settings, bench, programs[0].program), candidate
+        program, only = programs[0].program, None
+        if around:
+            program = program.with_graph(profiles=around.profiles)
+            only = needed_for(program, around.others)
+        yield evaluator_for(settings, bench, program, only=only), candidate
 
 
 def _candidate(order: Order, catalogue: Catalogue) -> Candidate:

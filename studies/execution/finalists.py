@@ -67,17 +67,19 @@ def simplest(slot: Slot, finalists: Sequence[Finalist], deadline: float) -> Cand
         shrunk = (
             safe if suite.codes([slot.filled(safe)]) == [outcome.code] else space.expand(genome)
         )
-    if _varies(slot, shrunk):
+    if varies(slot, shrunk):
         log.info("Passing over a finalist whose code differs from build to build")
         return None
     return shrunk
 
 
-def _varies(slot: Slot, candidate: Candidate) -> bool:
+def varies(slot: Slot, candidate: Candidate) -> bool:
     """Whether its code differs from build to build, as some phases go by addresses."""
 
     def identities(_: int) -> tuple[object, ...]:
-        return tuple(b.identities_afresh(candidate, slot.region) for b in slot.suite.builders)
+        return tuple(
+            b.identities_afresh(slot.filled(candidate), slot.region) for b in slot.suite.builders
+        )
 
     built = slot.suite.bench.map(identities, range(_BUILDS_TO_AGREE))
     return len({None if isinstance(each, Failure) else each for each in built}) > 1
@@ -87,7 +89,7 @@ def _without_idle_phases(slot: Slot, candidates: Sequence[Candidate]) -> list[Ca
     """Each without the phases that, run one at a time, change no program's IR."""
 
     def trimmed(candidate: Candidate) -> Candidate:
-        each = (builder.active_places(candidate, slot.region) for builder in slot.suite.builders)
+        each = (b.active_places(slot.filled(candidate), slot.region) for b in slot.suite.builders)
         active = sorted(set[int]().union(*each))
         return candidate.with_order(PhaseOrder(candidate.order[place] for place in active))
 

@@ -8,23 +8,26 @@ from ...evaluator.build.builder import Builder
 from ...evaluator.llvm.objects import summarise_object
 from ...evaluator.project.graph import Module
 from ...evaluator.project.recording import Archive, LinkInput, RealLink, Recording
-from ...evaluator.project.regions import OWN, Assignment
-from ..records.footprint import ROOT, FlagSet, Footprint, TunedFile
+from ...evaluator.project.regions import Assignment
+from ...evaluator.project.standards import OWN
+from ..records.footprint import ROOT, FlagSet, Footprint, JoinedBinary, TunedFile
 
 _CLOCK = re.compile(rb"__(DATE|TIME|TIMESTAMP)__")
 
 
 def footprint_of(builder: Builder, recording: Recording, assignment: Assignment) -> Footprint:
     """Call it through `Workbench.map`."""
-    graph, sets, files = builder.given, dict[FlagSet, int](), []
+    graph, sets, files = builder.given, dict[FlagSet, int](), list[TunedFile]()
 
     def portable(flags: Iterable[str]) -> tuple[str, ...]:
         rooted = (flag.replace(str(graph.folder), ROOT) for flag in flags)
         return tuple(flag.replace(str(recording.top), "") for flag in rooted)
 
-    for module in graph.modules:
+    modules, numbers = graph.modules_in(assignment), dict[int, int]()
+    for module in (each for each in modules if not each.parts):
         if module.build_in(assignment) is OWN or not (origin := module.step.origin):
             continue
+        numbers[module.number] = len(files)
         step = module.step
         folders = step.include_folders(graph.folder) * builder.commands.embeds(module)
         includes = tuple(f"-I{folder}" for folder in folders)
@@ -42,13 +45,25 @@ def footprint_of(builder: Builder, recording: Recording, assignment: Assignment)
         tuple(sets),
         tuple(files),
         left | dict(recording.foreign),
+        tuple(
+            JoinedBinary(
+                str(each.region.file),
+                tuple(numbers[part.number] for part in each.parts),
+                _code(builder, each, assignment),
+            )
+            for each in modules
+            if each.parts
+        ),
     )
 
 
 def _code(builder: Builder, module: Module, assignment: Assignment) -> str | None:
+    if module.in_join:  # what was measured is the join's
+        return None
     data, summary = builder.object_of(module, module.build_in(assignment))
     holds_its_folder = summarise_object(data).identity != summary.identity
-    is_steady = not (holds_its_folder or _CLOCK.search(module.step.source.read_bytes()))
+    sources = (each.step.source.read_bytes() for each in module.parts or [module])
+    is_steady = not (holds_its_folder or any(map(_CLOCK.search, sources)))
     return summary.identity[:16] if is_steady else None
 
 

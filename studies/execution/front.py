@@ -8,7 +8,8 @@ from typing import TypeVar
 from ...evaluator.measure.confirmation import LEAST_GAIN, Confirmation
 from ...evaluator.metrics import SIZE, TIME, Metric, exact_one, sampled
 from ...evaluator.outcome import Failure, Outcome
-from ...evaluator.project.regions import Assignment, Standard
+from ...evaluator.project.regions import Assignment
+from ...evaluator.project.standards import Standard
 from ...graphs import Candidate
 from ..records.results import Point, Trial
 from .builds import describe_level, proven

@@ -1,12 +1,16 @@
 """Judge a result against the project's own build."""
 
+import logging
 from dataclasses import replace
 
+from ...evaluator.measure.levels import ranked_levels
 from ...evaluator.outcome import Failure
-from ...evaluator.project.regions import OWN
+from ...evaluator.project.standards import OWN, Standard, has_pgo
 from ..records.results import OwnGain, Result
-from .builds import describe_level, proven
+from .builds import describe_level, holding
 from .slot import Slot
+
+log = logging.getLogger(__name__)
 
 
 def beside_own(slot: Slot, result: Result) -> Result:
@@ -25,11 +29,21 @@ def beside_own(slot: Slot, result: Result) -> Result:
         own=OwnGain(own.metrics, 1.0, (1.0, 1.0)),
     )
     try:
-        point = proven(suite, delivered, against=OWN)
+        point = holding(suite, delivered, against=OWN)
     except Failure as failure:
+        if has_pgo(delivered.standard) and (plain := _best_without_a_profile(slot)) is not OWN:
+            log.warning("Leaving out the profile, since with it %s", failure.explained)
+            kept = replace(kept, baseline=plain, build=describe_level(suite, plain))
+            return beside_own(slot, kept)
         return replace(kept, refusal=failure.explained)
     found = point.confirmations[result.objective]
     if own.ok and not found.improved:  # if it breaks a constraint, it is no choice
         return replace(kept, confirmation=found)
     build = replace(result.build, held_out=point.build.held_out)
     return replace(result, build=build, own=OwnGain(own.metrics, found.speedup, found.interval))
+
+
+def _best_without_a_profile(slot: Slot) -> Standard:
+    """A profile makes the code that it never saw run small, and so slow."""
+    ranked = ranked_levels(slot.suite.levels, slot.suite.objectives[0])
+    return next((each for each in ranked if not has_pgo(each)), OWN)

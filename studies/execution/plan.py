@@ -8,6 +8,7 @@ from ...evaluator.build.workbench import Workbench
 from ...evaluator.errors import InputError
 from ...evaluator.llvm.catalogue import load_catalogue
 from ...evaluator.llvm.toolchain import Toolchain, find_toolchain
+from ...evaluator.project.graph import Scope
 from ...evaluator.project.regions import Assignment
 from ...evaluator.settings.measurement import Placement
 from ...evaluator.settings.mistakes import about
@@ -48,8 +49,9 @@ class Plan:
 
 
 def plan_new(settings: Settings, objects: Objects) -> Plan:
-    strategy = Choice.of(settings, objects)
+    Choice.of(settings, objects)  # a mistake in it is the first to show
     programs = resolve(Inputs.of(settings))
+    strategy = Choice.of(settings, objects, _may_go_by_function(settings, programs))
     check_metrics(settings, programs)
     with about("llvm"):
         toolchain = find_toolchain(settings.llvm)
@@ -61,6 +63,11 @@ def plan_new(settings: Settings, objects: Objects) -> Plan:
     with about("start_from"):
         earlier = earlier_result(settings, load_catalogue(toolchain), toolchain.version)
     return Plan(settings, strategy, programs, toolchain, space, model, earlier=earlier)
+
+
+def _may_go_by_function(settings: Settings, programs: Sequence[Resolved]) -> bool:
+    scopes = {Scope.FUNCTION, *[Scope.AUTO] * settings.objectives[0].raced}
+    return all(each.program.graph.scope in scopes for each in programs)
 
 
 def plan_for(plan: Plan, bench: Workbench) -> Plan:

@@ -20,6 +20,8 @@ from .slot import Slot
 # the next compiles. Trials wait for those only while their batch has been timed for under this.
 _HOLD_SECONDS = 0.25
 
+_FOR_COMPILING = 0.1  # of a search's time, at a stretch
+
 _Trials = Iterator[Trial | None]
 """A None says that compiles are under way, so that there is time to store."""
 
@@ -100,9 +102,9 @@ class Search:
         pairs = [(proposal, slot.space.expand(proposal.candidate)) for proposal in proposals]
         measured = [slot.filled(candidate) for proposal, candidate in pairs if not proposal.profile]
         # The very first goes alone, or it would wait for the slowest compile of its batch.
-        parts = (
-            (measured[:1], measured[1:]) if local and not (self.stored or batch) else (measured,)
-        )
+        alone, step = int(local and not (self.stored or batch)), self._at_once
+        parts = [measured[:alone]] * alone
+        parts += (measured[at : at + step] for at in range(alone, len(measured) or 1, step))
         outcomes = chain.from_iterable(map(self._suite.stream, parts))
         if not local:
             next(outcomes, None)
@@ -117,6 +119,18 @@ class Search:
                 yield Trial(proposal, candidate, outcome, batch, elapsed, slot.region)
 
         return trials()
+
+    @property
+    def _at_once(self) -> int:
+        """Compiles cannot be stopped, so where time bounds everything, few slow ones begin."""
+        slot, seconds = self._slot, self._settings.time
+        evaluator = next(iter(self._suite.evaluators.values()))
+        if not (seconds and evaluator.seconds and self._suite.bench.target.local):
+            return self._settings.batch
+        builder, cores = evaluator.builder, self._suite.bench.cores
+        modules = builder.graph.within(slot.region, slot.others)
+        each = sum(builder.usual_seconds.get(m, builder.slowest_compile) for m in modules)
+        return cores * max(1, int(_FOR_COMPILING * seconds / max(each, 0.01)))
 
     @property
     def _listed(self) -> int:

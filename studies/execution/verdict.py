@@ -11,7 +11,7 @@ from ...evaluator.outcome import Failure
 from ...evaluator.project.regions import Assignment
 from ...graphs import Candidate
 from ..records.results import Contribution, Point, Result, Tally, Trial, Unconfirmed
-from .builds import describe, describe_level, proven
+from .builds import describe, describe_level, holding
 from .finalists import Finalist, contenders, simplest, timed_again
 from .front import confirmed_front
 from .slot import Slot
@@ -32,14 +32,19 @@ def with_front(slot: Slot, trials: Sequence[Trial], tally: Tally) -> Result:
 
 
 def improvement(
-    slot: Slot, trials: Sequence[Trial], tally: Tally, share: float = 1.0
+    slot: Slot,
+    trials: Sequence[Trial],
+    tally: Tally,
+    share: float = 1.0,
+    seconds: float | None = None,
 ) -> Candidate | None:
     """The simplest order that seems to beat the best level, and the other regions' orders alone.
 
-    The search was this `share` of the program's.
+    The search was this `share` of the program's. The choice may have only so many `seconds`.
     """
     slot.stage("choosing finalists")
-    leaders, deadline = _leaders(slot, trials), time.monotonic() + _shrinking(tally, share)
+    ends, leaders = time.monotonic() + (inf if seconds is None else seconds), _leaders(slot, trials)
+    deadline = min(ends, time.monotonic() + _shrinking(tally, share))
     while finalists := _tied(slot.suite, leaders):
         slot.stage("shrinking")
         # The search may have run them only spliced. Those that are timed have been linked since.
@@ -56,7 +61,7 @@ def concluded(slot: Slot, assignment: Assignment, tally: Tally) -> Result:
         return _result(slot.suite, None, tally)
     slot.stage("confirming")
     try:
-        winner = proven(slot.suite, assignment)
+        winner = holding(slot.suite, assignment)
     except Failure as failure:
         return replace(_result(slot.suite, None, tally), refusal=failure.explained)
     return _result(slot.suite, winner, tally)

@@ -29,9 +29,7 @@ def earlier_result(settings: Settings, catalogue: Catalogue, version: str) -> As
                 refuse_risky(Assignment.everywhere(candidate), version)
             orders[region] = candidate
         except InputError as error:
-            log.warning(
-                "Not starting from the order of %s: %s", region.file or "the program", error
-            )
+            log.warning("Not starting from the order of %s: %s", region, error)
     if not found.orders:
         log.info("%s has no order to start from", settings.start_from)
     return Assignment(found.standard, orders)

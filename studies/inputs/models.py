@@ -74,7 +74,8 @@ def usable_phases(phases: Sequence[str], catalogue: Catalogue) -> list[str]:
 
 
 def safe_options(winner: Winner) -> dict[str, str]:
-    return guarded(known_options(winner.options))
+    """A hint is for one program's call or loop."""
+    return guarded({k: v for k, v in known_options(winner.options).items() if ":" not in k})
 
 
 def _translated(model: Model, catalogue: Catalogue) -> Model:

@@ -19,16 +19,23 @@ def graph_of_build(
     """It gets its steps when the build is recorded."""
     link = Link(Path(os.path.normpath(executable or "")))
     name = name or link.output.name or folder.name or "program"
-    return BuildGraph(name, folder, (), link, Scope.HOT, command=command)
+    return BuildGraph(name, folder, (), link, Scope.AUTO, command=command)
 
 
-def check_settings(settings: ProgramSettings, scope: Scope) -> None:
+def check_settings(settings: ProgramSettings) -> None:
     for key in (key for key in ("cflags", "ldflags") if getattr(settings, key)):
         raise SettingError([key], "belongs in the build command, which decides all flags")
-    if scope is Scope.WHOLE:
-        raise SettingError(
-            ["scope"], "whole would not repeat the build's own link: take hot or all"
-        )
+
+
+def with_choices(graph: BuildGraph, given: ProgramSettings) -> BuildGraph:
+    """Of the scope and the standard builds. After LTO, no file has an order of its own."""
+    lto, pgo = (
+        a if a is not None else b for a, b in ((given.lto, graph.lto), (given.pgo, graph.pgo))
+    )
+    usual = Scope.AUTO if given.lto else graph.scope
+    if (scope := given.scope or usual) is Scope.WHOLE and lto is False:
+        raise SettingError(["scope"], "whole is link-time optimisation, which is turned off")
+    return replace(graph, scope=scope, lto=lto, pgo=pgo)
 
 
 def as_command(workload: Workload, graph: BuildGraph) -> Workload:
@@ -44,7 +51,7 @@ def as_command(workload: Workload, graph: BuildGraph) -> Workload:
 def check_imitable(graph: BuildGraph) -> None:
     """Refuse a compile_commands.json whose real build is not what it would be compared with."""
     for step in (step for step in graph.compiles if step.unlike):
-        if not (step.unlike == LINK_TIME and graph.scope is Scope.WHOLE):
+        if not (step.unlike == LINK_TIME and (graph.scope is Scope.WHOLE or graph.lto)):
             raise InputError(
                 f"{step.source.name} {step.unlike}. Give --build with your build command, to tune "
                 "the real build and compare with it."

@@ -28,7 +28,7 @@ from ...polybench import bundled_program, find_tree, kernel_names, tree_kernels,
 from ..records.header import Member
 from ..records.names import numbered
 from ..records.settings import Inputs, Measurement
-from .own_builds import as_command, check_imitable, check_settings, graph_of_build
+from .own_builds import as_command, check_imitable, check_settings, graph_of_build, with_choices
 from .project_file import DEFAULT_FILE, Project, read_database, read_project
 from .workloads import given_fields, workload_of
 
@@ -222,35 +222,35 @@ def _in_tree(path: Path) -> list[tuple[Path, Path]]:
 def _configured(project: Project, inputs: Inputs) -> Program:
     program, here = project.program, Path(inputs.folder)
     running = given_fields(inputs, here)
-    if program.is_kernel and running:
+    if program.is_kernel and (running or inputs.held_out):
         raise InputError(f"{program.name} is a kernel, and takes no arguments, input or checks")
     if program.is_kernel and (inputs.printed_metrics or inputs.printed):
         raise InputError(f"{program.name} is a kernel, and prints no metrics")
-    if program.is_kernel and inputs.scope is Scope.WHOLE:
-        raise SettingError(["scope"], f"{program.name} is a kernel, which has just one file")
+    if program.is_kernel and (inputs.scope is Scope.WHOLE or inputs.lto):
+        key = "lto" if inputs.lto else "scope"
+        raise SettingError([key], f"{program.name} is a kernel, which has just one file")
     if program.graph.command:
-        check_settings(inputs, inputs.scope or program.graph.scope)
+        check_settings(inputs)
     cflags, ldflags = inputs.cflags, inputs.ldflags
     if program.described_by:
         cflags, ldflags = absolute_flags(cflags, here), absolute_flags(ldflags, here)
-    graph = program.graph.with_flags(cflags, ldflags)
+    graph = with_choices(program.graph.with_flags(cflags, ldflags), inputs)
     graph = replace(
         graph.with_steps(lambda step: step.with_flags(project.file_flags.get(step.source, ()))),
-        scope=inputs.scope or graph.scope,
         strip_optnone=inputs.strip_optnone,
         folder=graph.folder if program.is_project else here,
     )
     return replace(
         program,
         graph=graph,
-        workloads=_workloads(project, graph, running),
+        workloads=_workloads(project, graph, running, inputs.held_out),
         printed={**program.printed, **inputs.printed},
         printed_metrics=inputs.printed_metrics,
     )
 
 
 def _workloads(
-    project: Project, graph: BuildGraph, given: Mapping[str, Any]
+    project: Project, graph: BuildGraph, given: Mapping[str, Any], held_out: Sequence[str]
 ) -> tuple[Workload, ...]:
     """Flags beat what the workloads share, and a workload's own settings beat both."""
     named = dict(project.workloads)
@@ -258,6 +258,9 @@ def _workloads(
         named = {"": {}} | named
     elif "command" in given:
         raise SettingError(["run" if given["command"] else "args"], "each workload has its own")
+    for command in held_out:
+        name = next(name for name in numbered("held-out") if name not in named)
+        named[name] = {"command": command, "args": (), "held_out": True}
     shared = {**project.running, **given}
     if graph.command:
         return tuple(

@@ -20,7 +20,7 @@ from ...evaluator.settings.mistakes import SettingError, about, plain_key
 from ...evaluator.settings.spelling import several, shell_words
 from ..records.settings import ProgramSettings, RunSettings, Settings
 from ..records.versions import check_version
-from .own_builds import graph_of_build
+from .own_builds import graph_of_build, with_choices
 from .toml_files import placed, read_toml, version_in
 from .workloads import given_fields, matching
 
@@ -127,7 +127,7 @@ def _own_build(given: _File, path: Path, command: str) -> Program:
     if unused := [key for key in _OF_AN_IMITATION if getattr(given, key)]:
         log.info("The build command takes the place of %s in %s", ", ".join(unused), path.name)
     graph = graph_of_build(command, path.parent, given.name, given.executable)
-    graph = replace(graph, scope=given.scope or graph.scope, excluded=given.exclude)
+    graph = replace(with_choices(graph, given), excluded=given.exclude)
     return Program(graph, printed=given.printed, described_by=(path,))
 
 
@@ -145,9 +145,8 @@ def _program(given: _File, path: Path) -> Program:
     executable = Path(os.path.normpath(folder / given.executable)) if given.executable else None
     graph = recorded_graph(given.name or (executable or folder).name or "program", compiles, folder)
     graph = replace(
-        graph,
+        with_choices(graph, given),
         link=replace(graph.link, output=executable or graph.link.output),
-        scope=given.scope or graph.scope,
         keep_symbols=given.keep_symbols,
     )
     files = (path, database) if database else (path,)

@@ -1,6 +1,7 @@
 """A recipe: the little that it takes to build a study's result again, fit to commit."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,23 +10,26 @@ from typing import Annotated, Any, Self
 from pydantic import Field, FiniteFloat
 
 from ...evaluator.errors import InputError
-from ...evaluator.files import SETTINGS_MEGABYTES, read_text, shown_path
+from ...evaluator.files import read_text, shown_path
+from ...evaluator.llvm.cutting import SYMBOL
 from ...evaluator.project.program import Program
-from ...evaluator.project.regions import OWN, Assignment, Region, Standard
+from ...evaluator.project.regions import Assignment, Region
+from ...evaluator.project.standards import OWN, Enhanced, Own, Standard, has_pgo, level_of
 from ...evaluator.settings.measurement import Placement
 from ...evaluator.settings.mistakes import plain_key
 from ...evaluator.targets.target import Device
 from ...graphs import Level
-from ..records.codec import decode, encode, stored_by
+from ..records.codec import PackedProfile, decode, encode, stored_by
 from ..records.footprint import Footprint
 from ..records.header import Member
 from ..records.results import Gain
 from ..records.settings import Inputs, Measurement, Settings, without_secrets
-from ..records.versions import OWN_BUILD, assignment_of, check_format
+from ..records.versions import FUNCTION_SCOPE, LTO_AND_PGO, OWN_BUILD, assignment_of, check_format
 from .programs import recall
 from .project_file import PROGRAM_NAME
 
 FORMAT = 2
+_MOST_MEGABYTES = 64  # it may have the profile of a large program
 _KIND = "phasewright-recipe"
 
 
@@ -38,6 +42,11 @@ class _Order:
     frontend: Level
     codegen: Annotated[int, Field(ge=0, le=3)]
     options: dict[str, str]
+    callees: tuple[Annotated[str, Field(pattern=f"^{SYMBOL}$")], ...] = ()
+
+    def __post_init__(self) -> None:
+        if (name := self.region.function) is not None and not re.fullmatch(SYMBOL, name):
+            raise ValueError(f"{name!r} is not the name of a function")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +82,8 @@ def _write_settings(settings: Measurement) -> dict[str, Any]:
 class Recipe:
     """`code` identifies the machine code that was confirmed, with `speedup` over `baseline`.
 
-    One for a project's own build has its gain over that, and a `footprint`.
+    One for a project's own build has its gain over that, and a `footprint`. One with PGO has its
+    `profile`.
     """
 
     name: Annotated[str, Field(pattern=PROGRAM_NAME)]
@@ -89,14 +99,22 @@ class Recipe:
     compiler_defaults: tuple[str, ...] = ()
     own: Annotated[Gain, stored_by(_read_gain, Gain._asdict)] | None = None
     footprint: Footprint | None = None
+    profile: PackedProfile | None = None
 
     def __post_init__(self) -> None:
         footprint, assignment = self.footprint, self.assignment
         if self.settings.build and not footprint:
             raise ValueError("it has a build command, and no footprint")
+        if has_pgo(assignment.standard) and not self.profile:
+            raise ValueError(f"its standard is {assignment.standard}, and it has no profile")
+        if assignment.functions and assignment.standard is OWN:
+            raise ValueError("it has an order for a function, and no level for the rest")
         sources = {file.source for file in footprint.files} if footprint else set()
         if footprint and (missing := assignment.files.keys() - sources):
             raise ValueError(f"{min(missing)} has an order, and is not among its files")
+        holders = sources | {join.output for join in footprint.joins} if footprint else None
+        for region in (r for r in assignment.functions if holders and r.file not in holders):
+            raise ValueError(f"{region} has an order, and {region.file} is not among its files")
         if assignment.standard is OWN and not footprint:
             raise ValueError("its standard is own, and it has no build command")
         if idle := [each for each in sources if assignment.of(Region(each)) is OWN]:
@@ -107,7 +125,7 @@ class Recipe:
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            data = json.loads(read_text(path, SETTINGS_MEGABYTES))
+            data = json.loads(read_text(path, _MOST_MEGABYTES))
             if not isinstance(data, dict) or data.get("kind") != _KIND:
                 raise InputError(f"{path} is no recipe: export one with --format recipe")
             check_format(str(path), data, FORMAT)
@@ -127,14 +145,26 @@ class Recipe:
     def text(self, home: Path) -> str:
         """For a file in the folder `home`."""
         folder = shown_path(Path(self.settings.folder).resolve(), home.resolve())
-        data = {"kind": _KIND, "format": FORMAT, "requires": [OWN_BUILD] * bool(self.footprint)}
+        used = {
+            OWN_BUILD: self.footprint,
+            LTO_AND_PGO: {*Enhanced} & {self.assignment.standard, self.baseline},
+            FUNCTION_SCOPE: self.assignment.functions,
+        }
+        data = {"kind": _KIND, "format": FORMAT, "requires": [name for name in used if used[name]]}
         data |= {"folder": folder, **encode(self)}
         return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+
+    @property
+    def profiles(self) -> dict[Level, str]:
+        """As a build graph has them."""
+        standard, profile = self.assignment.standard, self.profile
+        return {level_of(standard): profile} if profile and not isinstance(standard, Own) else {}
 
     def program(self) -> Program:
         """As its files are now. Raises InputError if it no longer has a region."""
         member = Member(Inputs.of(self.settings).to_json(), [], self.compiler_defaults)
         program = recall(self.name, member, self.settings.folder).program
+        program = program.with_graph(profiles=self.profiles)
         if bool(program.graph.command) != bool(self.footprint):
             now, then = ("no", "with") if self.footprint else ("a", "without")
             raise InputError(

@@ -58,7 +58,7 @@ class Choice:
     objects: Objects
 
     @classmethod
-    def of(cls, settings: Settings, objects: Objects) -> "Choice":
+    def of(cls, settings: Settings, objects: Objects, by_function: bool = False) -> "Choice":
         name, given = settings.strategy, settings.strategy_settings
         if objects.strategy and not callable(objects.strategy):
             raise SettingError(["strategy"], "is a name, a class or a function that makes one")
@@ -70,7 +70,7 @@ class Choice:
             problem = "name a strategy to set this for: what auto means may change"
             raise SettingError(["strategy_settings", next(iter(given))], problem)
         elif name == AUTO:
-            name = LIST if settings.orders else automatic(len(settings.objectives))
+            name = LIST if settings.orders else automatic(len(settings.objectives), by_function)
         if objects.sampler and name != "tpe":
             raise SettingError(["sampler"], "is only for the strategy tpe")
         checked = check_settings(objects.strategy or load_strategy(name), given)
@@ -143,7 +143,7 @@ def check_settings(factory: StrategyFactory, given: Mapping[str, Any]) -> dict[s
 
 def strategy_rows() -> list[dict[str, Any]]:
     """Each strategy, with the defaults of its settings."""
-    meaning = f"{automatic(1)}, or for several objectives {automatic(2)}."
+    meaning = f"{automatic(1)}; {automatic(1, True)} for functions; {automatic(2)} for a front."
     rows: list[dict[str, Any]] = [{"strategy": AUTO, "description": meaning, "settings": {}}]
     for name in loaders():
         try:

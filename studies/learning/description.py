@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
+from math import exp
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -15,6 +16,7 @@ from ...polybench import kernel_table
 from ...search.learning import advice
 from ...search.learning.assessment import GOAL, SHARES, Assessment, assess
 from ...search.learning.model import Model
+from ...search.refine import promise_of
 from ..inputs.model_files import load_model
 from ..inputs.programs import SUITE
 from ..tables import COUNT, RATIO, SHARE, TEXT, Table
@@ -41,6 +43,8 @@ class Description:
             "families": " ".join(sorted(model.families)),
             "winners": str(sum(len(lesson.winners) for lesson in lessons)),
         }
+        if effects := sum(len(own) for lesson in lessons for own in lesson.effects.values()):
+            found["effects"] = f"{effects:,}, of single changes to hot functions"
         if trees := [lesson.tree for lesson in lessons if lesson.tree]:
             orders, states = (
                 sum(len(t.speedups) for t in trees),
@@ -52,6 +56,16 @@ class Description:
         return found
 
     def tables(self) -> list[Table]:
+        return [*self._of_winners(), *self._of_effects()]
+
+    def _of_effects(self) -> Iterator[Table]:
+        ranked = sorted(promise_of(self.model).items(), key=lambda pair: -pair[1])[:_EDGES_SHOWN]
+        if rows := [(kind, exp(gain)) for kind, gain in ranked]:
+            note = "Promise: its mean gain, where a loss counts as none."
+            columns = {"change": TEXT, "promise": RATIO}
+            yield Table("effects", "The changes that are tried first", columns, rows, note)
+
+    def _of_winners(self) -> list[Table]:
         if not self.model.has("winners"):
             return []
         columns = {"from": TEXT, "phases": COUNT, "covered": RATIO}
@@ -84,7 +98,7 @@ class Description:
         }
 
     def _portfolio(self) -> Iterator[dict[str, Any]]:
-        best = {lesson.program: 1.0 for lesson in self.model.lessons}
+        best = {lesson.program: 1.0 for lesson in self.model.only("winners").lessons}
         orders = advice.portfolio(self.model, advice.equal_weights(self.model))
         for lesson, winner in islice(orders, _ORDERS_SHOWN):
             best = {name: max(own, winner.speedups.get(name, 1)) for name, own in best.items()}

@@ -5,23 +5,27 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from statistics import median
 
 from ...evaluator.errors import InputError
 from ...evaluator.metrics import Metric
 from ...evaluator.outcome import SOUND
 from ...graphs import Candidate
 from ...operators import SearchSpace
+from ...operators.tweaks import kind_of
 from ...search.learning.model import Pair, Tree, Winner
 from ..inputs.models import family_of
 from ..records.history import one_for_each_code
 from ..records.names import numbered
 from ..records.results import Trial
+from ..records.turns import Turns
 from ..storage import Entry, Storage
 
 log = logging.getLogger(__name__)
 
 _MOST_WINNERS = 3  # for each program
 _FAILURES_TO_BLAME, _SHARE_TO_BLAME = 3, 0.8
+_LEAST_SHARE = 0.2  # in a function with less of the time, the effect of a change drowns in noise
 _DIGITS = 3
 
 
@@ -34,6 +38,7 @@ class Notes:
     found: list[tuple[float, list[Winner]]] = field(default_factory=list)
     failing: set[Pair] = field(default_factory=set)
     tree: Tree | None = None
+    effects: dict[str, list[float]] = field(default_factory=dict)
 
     @property
     def winners(self) -> list[Winner]:
@@ -69,6 +74,10 @@ class Notebook:
             if collects and not own[1:]:
                 self._adopt_genes(study, first.space)
                 own[0].tree = self._tree(entry, trials)
+                continue
+            if entry.turns and entry.turns.functions:  # whose orders fit only those functions
+                for kind, speedup in _effects(entry.turns, trials, self._objective):
+                    own[0].effects.setdefault(kind, []).append(short(speedup, 4))
                 continue
             taught_by = {*entry.header.taught_by, *(family_of(each.member) for each in own[1:])}
             own[0].found += self._found(entry, trials, sorted(taught_by))
@@ -134,6 +143,30 @@ def short(number: float, digits: int = _DIGITS) -> float:
 
 def feature_row(features: Mapping[str, float], names: Sequence[str]) -> list[float]:
     return [short(round(features.get(name, 0), 4)) for name in names]
+
+
+def _effects(
+    turns: Turns, trials: Sequence[Trial], objective: Metric
+) -> Iterator[tuple[str, float]]:
+    """Of each change that was made alone to a function's start.
+
+    One timing of the start would lend its luck to all, so they are set against their median.
+    """
+    for turn, following in pairwise([*turns.taken, None]):
+        assert turn
+        own = trials[turn.first : following.first if following else None]
+        if not own or turns.shares[str(turn.region)] < _LEAST_SHARE:
+            continue
+        notes = ((each.proposal.note, each.outcome) for each in own if each.outcome.ok)
+        alone = [
+            (n["changes"][0], o)
+            for n, o in notes
+            if len(n.get("changes", ())) == 1 and not n["parent"]
+        ]
+        values = {outcome.code: outcome.metrics[objective] for _, outcome in alone}
+        for name, outcome in alone:
+            is_idle = outcome.code == own[0].outcome.code
+            yield kind_of(name), 1 if is_idle else median(values.values()) / values[outcome.code]
 
 
 def _failing_pairs(trials: Sequence[Trial]) -> Iterator[Pair]:

@@ -48,9 +48,9 @@ def train(
         for entries in studies:
             notebook.add(storage, entries)
     notes = notebook.notes
-    if not any(each.winners or each.tree for each in notes.values()):
+    if not any(each.winners or each.tree or each.effects for each in notes.values()):
         raise InputError(
-            "these studies have nothing to teach: no confirmed gain, and no collection"
+            "these studies have nothing to teach: no confirmed gain, no collection and no function"
         )
     checkpoint = _Checkpoint(output.with_name(f"{output.name}.partial"))
     header, found = first.header, dict[str, Findings]()
@@ -152,6 +152,7 @@ def _lessons(
                 winners=winners,
                 failing=sorted(each.failing),
                 tree=each.tree,
+                effects=each.effects,
             )
         )
     return lessons

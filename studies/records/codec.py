@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
-from pydantic import GetPydanticSchema, TypeAdapter, ValidationError
+from pydantic import Field, GetPydanticSchema, TypeAdapter, ValidationError
 from pydantic_core import core_schema
 
 from ...evaluator.errors import InputError
+from ...evaluator.llvm.pgo import PACKED
 from ...evaluator.outcome import Outcome
 from ...evaluator.project.regions import Assignment
 from ...graphs import Candidate
@@ -23,6 +24,7 @@ def stored_by(read: Callable[[Any], Any], write: Callable[[Any], Any]) -> GetPyd
     return GetPydanticSchema(lambda *_: schema)
 
 
+PackedProfile = Annotated[str, Field(pattern=PACKED)]
 StoredBudget = Annotated[Budget, stored_by(Budget.read, Budget.to_json)]
 StoredCandidate = Annotated[Candidate, stored_by(Candidate.from_json, Candidate.to_json)]
 StoredAssignment = Annotated[Assignment, stored_by(Assignment.from_json, Assignment.to_json)]

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ...evaluator.project.graph import BuildGraph, Compile, Link, Scope
+from ...evaluator.project.graph import BuildGraph, Compile, Join, Link, Scope
 
 ROOT = "$ROOT"  # stands for the project's folder, in a flag
 
@@ -38,6 +38,15 @@ class TunedFile:
 
 
 @dataclass(frozen=True, slots=True)
+class JoinedBinary:
+    """The link of `output` gets LTO. `parts` are numbers of files, and `code` their object's."""
+
+    output: str
+    parts: Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(min_length=1)]
+    code: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class Footprint:
     """Paths start at the project's folder.
 
@@ -50,11 +59,15 @@ class Footprint:
     flag_sets: tuple[FlagSet, ...]
     files: tuple[TunedFile, ...]
     untuned: Mapping[str, str]
+    joins: tuple[JoinedBinary, ...] = ()
 
     def __post_init__(self) -> None:
         if any(file.flags >= len(self.flag_sets) for file in self.files):
             raise ValueError("a file has a set of flags that is not listed")
-        if "\0" in "".join([*self.linked, *(file.source + file.output for file in self.files)]):
+        if any(max(join.parts) >= len(self.files) for join in self.joins):
+            raise ValueError("a join has a part that is not among the files")
+        names = *self.linked, *(join.output for join in self.joins)
+        if "\0" in "".join([*names, *(file.source + file.output for file in self.files)]):
             raise ValueError("a file's name has a zero byte")
 
     def graph(self, name: str, root: Path, command: str) -> BuildGraph:
@@ -72,4 +85,5 @@ class Footprint:
             for recorded, added, language in [sets[file.flags]]
         )
         link = Link(Path(self.binaries[0] if len(self.binaries) == 1 else ""))
-        return BuildGraph(name, root, steps, link, Scope.HOT, command=command)
+        joins = tuple(Join(each.output, each.parts) for each in self.joins)
+        return BuildGraph(name, root, steps, link, Scope.HOT, command=command, joins=joins)

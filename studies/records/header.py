@@ -10,12 +10,15 @@ from ...evaluator.errors import InputError
 from ...evaluator.llvm.toolchain import was_used
 from ...evaluator.measure.levels import Footing, ranked_levels
 from ...evaluator.metrics import Metric, sampled
+from ...evaluator.project.graph import Scope
 from ...evaluator.project.moves import FolderMove
-from ...evaluator.project.regions import OWN, Standard
+from ...evaluator.project.standards import OWN, Enhanced, Standard, has_pgo
 from ...evaluator.targets.target import Device, is_emulated
-from .codec import StoredAssignment, StoredBudget, StoredOutcome, stored_by
+from ...graphs import Level
+from ...search.protocol import REFINE
+from .codec import PackedProfile, StoredAssignment, StoredBudget, StoredOutcome, stored_by
 from .settings import Budget, Settings
-from .versions import EARLIER_RESULT, OWN_BUILD
+from .versions import EARLIER_RESULT, FUNCTION_SCOPE, LTO_AND_PGO, OWN_BUILD
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +70,7 @@ class Header:
     `members` are the single programs, since one search may serve several. `references` has a hash
     of the right output of this search's members. `graph` and `orders` identify the user's files.
     `imported` has the labels of an experiment that came from a results CSV of the thesis's.
-    `earlier` is the result that the search starts from.
+    `profiles` has each member's, for PGO. `earlier` is the result that the search starts from.
     """
 
     study: str
@@ -78,6 +81,7 @@ class Header:
     strategy: StrategyRecord
     baselines: dict[Standard, StoredOutcome] = field(default_factory=dict)
     references: dict[str, str] = field(default_factory=dict)
+    profiles: dict[str, dict[Level, PackedProfile]] = field(default_factory=dict)
     taught_by: list[str] = field(default_factory=list)
     graph: dict[str, Any] | None = None
     orders: dict[str, Any] | None = None
@@ -92,7 +96,13 @@ class Header:
 
     @property
     def requires(self) -> list[str]:
-        return [OWN_BUILD] * (OWN in self.baselines) + [EARLIER_RESULT] * bool(self.earlier)
+        used = {
+            OWN_BUILD: OWN in self.baselines,
+            EARLIER_RESULT: self.earlier,
+            LTO_AND_PGO: any(isinstance(each, Enhanced) for each in self.baselines),
+            FUNCTION_SCOPE: self.settings.scope is Scope.FUNCTION or self.strategy.name == REFINE,
+        }
+        return [feature for feature, is_used in used.items() if is_used]
 
     @property
     def emulated(self) -> bool:
@@ -114,7 +124,11 @@ class Header:
 
     def footing(self, member: str) -> Footing:
         own = {level: each.parts.get(member, each) for level, each in self.baselines.items()}
-        return Footing(own, self.references[member])
+        return Footing(own, self.references[member], self.profiles.get(member, {}))
+
+    def profile_for(self, member: str, standard: Standard) -> str | None:
+        is_used = isinstance(standard, Enhanced) and has_pgo(standard)
+        return self.profiles[member][Level(standard[:2])] if is_used else None
 
     def check_own(self, done: str) -> None:
         if self.imported:

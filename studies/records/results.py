@@ -6,10 +6,11 @@ from enum import StrEnum
 from statistics import geometric_mean, median
 from typing import Any, NamedTuple, Self
 
-from ...evaluator.measure.confirmation import CONFIDENCE, Confirmation
+from ...evaluator.measure.confirmation import CONFIDENCE, LEAST_GAIN, Confirmation
 from ...evaluator.metrics import SIZE, Metric, exact_one, metric_named, sampled
 from ...evaluator.outcome import Outcome
-from ...evaluator.project.regions import PROGRAM, Assignment, Region, Standard, standard_named
+from ...evaluator.project.regions import PROGRAM, Assignment, Region
+from ...evaluator.project.standards import Standard, standard_named
 from ...evaluator.targets.target import Device, is_emulated
 from ...graphs import Candidate
 from ...search import Proposal
@@ -100,7 +101,8 @@ class Build:
             "level": assignment.level and str(assignment.level),
             "parts": {program: asdict(part) for program, part in self.parts.items()},
             "files": {file: each.to_json() for file, each in assignment.files.items()},
-            "rest": str(assignment.standard) if assignment.files else None,
+            "functions": {str(r): each.to_json() for r, each in assignment.functions.items()},
+            "rest": str(assignment.standard) if assignment.parts else None,
             "held_out": gains_json(self.held_out),
             "footprints": {name: encode(each) for name, each in self.footprints.items()},
         }
@@ -178,7 +180,8 @@ class Result:
 
     All that is about the first of `objectives`. With several, `front` runs from fast to small.
     `board` describes the boards that it was measured on. `refusal` says why a finalist that
-    seemed better was not delivered. `shares` is the profile, if files were tuned one by one.
+    seemed better was not delivered. `shares` is the profile, if files or functions were
+    tuned one by one. `changes` says how each such function's order differs from its level's.
     """
 
     program: str
@@ -194,6 +197,11 @@ class Result:
     refusal: str | None = None
     shares: Mapping[str, float] = field(default_factory=dict)
     own: OwnGain | None = None
+    changes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def by_function(self) -> bool:
+        return bool(self.changes)
 
     @property
     def objective(self) -> Metric:
@@ -238,6 +246,7 @@ class Result:
             "contributions": [asdict(each) for each in self.contributions],
             "refusal": self.refusal,
             "shares": dict(self.shares),
+            "changes": {name: list(own) for name, own in self.changes.items()},
             "board": self.board and encode(self.board),
             "emulated": self.emulated,
         }
@@ -261,6 +270,7 @@ class Result:
             data["refusal"],
             data["shares"],
             decode(OwnGain, data["own"], "the study") if data.get("own") else None,
+            data.get("changes", {}),
         )
 
 
@@ -313,6 +323,12 @@ class StudyResult:
             "best_so_far": self.best_so_far.to_json() if self.best_so_far else None,
             "results": [result.to_json() for result in self.results],
         }
+
+
+def slower_on(held_out: Mapping[str, Gain | None]) -> tuple[str, Gain] | None:
+    """A held-out workload on which time is surely lost, if there is one."""
+    lost = ((n, gain) for n, gain in held_out.items() if gain and gain.interval[1] * LEAST_GAIN < 1)
+    return next(lost, None)
 
 
 def gains_json(gains: Mapping[str, Gain | None]) -> dict[str, Any]:

@@ -95,9 +95,11 @@ class ProgramSettings(RunSettings, title="The program"):
     ldflags: tuple[str, ...] = setting((), "More flags for linking.", read=shell_words)
     scope: Scope | None = setting(
         None,
-        "An order for each hot file, one for all files, or one for the linked bitcode.",
+        "An order for each hot function or file, one for all files, or one for the linked bitcode.",
         read=lower,
     )
+    lto: bool | None = setting(None, "Try link-time optimisation too.", shown="with --build")
+    pgo: bool | None = setting(None, "Try a profile of the runs too.", shown="with --build")
     printed: dict[str, str] = setting(
         dict,
         "A number that it prints. Repeat it.",
@@ -111,6 +113,9 @@ class Inputs(ProgramSettings, title="The program"):
     """`programs` are kernel names and paths, as on the command line. Paths start at `folder`."""
 
     programs: tuple[str, ...] = setting(MISSING, read=several, min_length=1)
+    held_out: tuple[str, ...] = setting(
+        (), "A run that only judges the result. Repeat it.", "COMMAND", read=several
+    )
     dataset: Dataset = setting(Dataset.SMALL, "The size of a kernel's data.", read=lower)
     strip_optnone: bool = setting(False, "Remove optnone and noinline from IR that -O0 made.")
     printed_metrics: bool = setting(False, "It prints its counters, as in the thesis.")
@@ -158,7 +163,9 @@ class Budget(Group, title="Budget"):
 
     trials: int | None = setting(None, "Trials in all, for each program.", shown=str(_TRIALS), ge=1)
     binaries: int | None = setting(None, "Distinct binaries for each program.", ge=1)
-    time: float | None = setting(None, "Search time for each, as in 10m.", "TIME", read=seconds)
+    time: float | None = setting(
+        None, "For each search, as in 10m. With --build, for all after that.", "TIME", read=seconds
+    )
     patience: int | None = setting(None, "Stop after this many trials without improvement.", ge=1)
 
     @property

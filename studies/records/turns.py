@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import Self
 
-from ...evaluator.project.regions import Assignment, Region, Standard
+from ...evaluator.build.cuts import HotFunction
+from ...evaluator.project.regions import Assignment, Region
+from ...evaluator.project.standards import Standard
 from .codec import StoredBudget, StoredCandidate
 from .history import History
 from .results import Stop
@@ -51,35 +53,47 @@ class Turns:
 
     The hot ones share the budget as they share the objective. A larger budget gives another round.
     A file may start with an order that it `inherited` from an earlier result.
+
+    If there are `functions`, they are the regions, and `shares` is theirs. All are cut out from the
+    first turn on, and have the order `start` until they have a winner.
     """
 
     standard: Standard
     shares: Mapping[str, float] = field(default_factory=dict)
     taken: tuple[Turn, ...] = ()
     inherited: Mapping[str, StoredCandidate] = field(default_factory=dict)
+    functions: tuple[HotFunction, ...] = ()
+    start: StoredCandidate | None = None
+
+    @property
+    def hot(self) -> list[Region]:
+        return [each.region for each in self.functions] or list(map(Region, hottest(self.shares)))
 
     def assignment(self, trial: int | None = None) -> Assignment:
         """Of all turns' winners, or of those that were known to the trial of that number."""
         known = self.taken if trial is None else [t for t in self.taken if t.first <= trial][:-1]
-        orders = {Region(file): order for file, order in self.inherited.items()}
-        return Assignment(self.standard, orders | {t.region: t.winner for t in known if t.winner})
+        regions = {str(each.region): each.region for each in self.functions}
+        orders = dict.fromkeys(regions.values(), self.start) if self.start else {}
+        orders |= {regions.get(name, Region(name)): each for name, each in self.inherited.items()}
+        orders |= {turn.region: turn.winner for turn in known if turn.winner}
+        return Assignment(self.standard, orders, {f.region: f.callees for f in self.functions})
 
-    def next_turn(self, total: Budget, history: History) -> Turn | None:
-        """The one under way, or a new one, or None when the budget is spent."""
+    def next_turn(self, total: Budget, history: History, seconds: float | None) -> Turn | None:
+        """The one under way, or a new one, or None when the budget is spent.
+
+        `seconds` are those left, if the time is not for the search alone.
+        """
         if self.taken and not (last := self.taken[-1]).stopped:
-            return (
-                last
-                if history.trials > last.first or _part_of_the_rest(total, history, 1)
-                else None
-            )
-        if not (hot := hottest(self.shares)):
+            is_begun = history.trials > last.first
+            return last if is_begun or _part_of_the_rest(total, history, 1, seconds) else None
+        if not (hot := self.hot):
             return None
         waiting = hot[len(self.taken) % len(hot) :]
         if waiting == hot and self.taken and self.taken[-1].total == total:
             return None
-        part = self.shares[waiting[0]] / sum(self.shares[file] for file in waiting)
-        budget = _part_of_the_rest(total, history, part)
-        return Turn(Region(waiting[0]), history.trials, budget, total) if budget else None
+        part = self.shares[str(waiting[0])] / sum(self.shares[str(each)] for each in waiting)
+        budget = _part_of_the_rest(total, history, part, seconds)
+        return Turn(waiting[0], history.trials, budget, total) if budget else None
 
     def with_turn(self, turn: Turn) -> Self:
         """In place of the one under way, if there is one."""
@@ -99,10 +113,13 @@ def _spent(history: History) -> dict[str, float]:
     return {"trials": history.trials, "binaries": history.binaries, "time": history.seconds}
 
 
-def _part_of_the_rest(total: Budget, history: History, part: float) -> Budget | None:
+def _part_of_the_rest(
+    total: Budget, history: History, part: float, seconds: float | None = None
+) -> Budget | None:
     left = {
         key: most - used for key, used in _spent(history).items() if (most := getattr(total, key))
     }
+    left |= {} if seconds is None else {"time": seconds}
     if any(rest <= 0 for rest in left.values()):
         return None
     own = {

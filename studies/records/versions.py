@@ -22,7 +22,8 @@ def check_version(what: str, found: object, newest: int) -> None:
 # What a stored study or recipe may list under `requires`: features that change its meaning. A new
 # one is added here, in place of a new format, and a release that lacks it then refuses the file.
 OWN_BUILD, EARLIER_RESULT = "own-build", "earlier-result"
-FEATURES = frozenset({OWN_BUILD, EARLIER_RESULT})
+LTO_AND_PGO, FUNCTION_SCOPE = "lto-and-pgo", "function-scope"
+FEATURES = frozenset({OWN_BUILD, EARLIER_RESULT, LTO_AND_PGO, FUNCTION_SCOPE})
 
 
 def check_format(what: str, data: Mapping[str, Any], newest: int) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from ...evaluator.files import shown_path
 from ...evaluator.outcome import Outcome
 from ...evaluator.project.moves import FolderMove
-from ...evaluator.project.regions import Standard
+from ...evaluator.project.standards import Standard
 from ...operators import SearchSpace
 from ..records.codec import decode
 from ..records.header import Header

@@ -31,7 +31,8 @@ def sections(code):
 
 
 def through_tools(bench, builder, candidate):
-    [(commands, output)] = builder.commands.objects(everywhere(candidate), bench.folder())
+    [steps] = builder.commands.objects(everywhere(candidate), bench.folder())
+    commands, output = steps.commands, steps.output
     for command in commands:
         bench.tools.run(command)
     return allocated_sections(output.read_bytes())

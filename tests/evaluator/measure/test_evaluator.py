@@ -3,6 +3,7 @@ import subprocess
 import threading
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
@@ -273,8 +274,10 @@ def test_large_objects_do_not_pile_up(bench, program):
     evaluator = Evaluator(bench, big, [SIZE])
 
     def on_disk():
-        return sum(path.stat().st_size for path in evaluator.builder.folder.iterdir())
+        files = filter(Path.is_file, evaluator.builder.folder.rglob("*"))
+        return sum(path.stat().st_size for path in files)
 
+    evaluator.evaluate(each_everywhere(candidates("dce")))  # the front end's IR is kept
     before = on_disk()
     batch = candidates("", "sroa", "instcombine", "sroa instcombine")
     for codegen in range(3):

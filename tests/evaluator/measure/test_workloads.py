@@ -182,7 +182,7 @@ def test_the_profile_finds_the_file_that_holds_the_time(bench, three_files, monk
     monkeypatch.setattr("phasewright.evaluator.measure.hotspots._ENOUGH", 100)
     monkeypatch.setattr("phasewright.evaluator.measure.hotspots._SECONDS", 60)
     program = Program(three_files.graph.with_flags(["-USPINS", f"-DSPINS={spins}"]))
-    shares = file_shares(Evaluator(bench, program, [PEAK_MEMORY]))
+    shares = file_shares(Evaluator(bench, program, [PEAK_MEMORY]), Level.O2)
     assert hottest(shares) == ["hot.c"]
     assert hottest({"a": 0.05, "b": 0.6, "c": 0.25, "d": 0.1}) == ["b", "c", "d"]
 

@@ -36,7 +36,7 @@ def test_joined_sources_are_one_module_and_one_region():
     graph = graph_of("a.c", "start.S", "b.c", scope=Scope.WHOLE)
     joined, assembly = graph.modules
     assert ([part.region.file for part in joined.parts], joined.region) == (["a.c", "b.c"], PROGRAM)
-    assert (graph.within(PROGRAM), assembly.region) == ([joined], Region("start.S"))
+    assert (list(graph.within(PROGRAM)), assembly.region) == ([joined], Region("start.S"))
     with pytest.raises(InputError, match="joined into one"):
         graph.check_regions(Assignment(Level.O2, {Region("a.c"): A}))
 

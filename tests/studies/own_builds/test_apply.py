@@ -12,7 +12,7 @@ MAKE = "make -j2"
 @pytest.fixture
 def folder(project, tune):
     folder = project()
-    assert list(tune(MAKE, "./app")["files"]) == ["lib/sum.c"]
+    assert list(tune(MAKE, "./app", "--no-lto")["files"]) == ["lib/sum.c"]
     return folder
 
 
@@ -191,4 +191,4 @@ def test_a_recipe_holds_no_macro_and_no_path_of_this_machine(project, tune):
     tune('make CPPFLAGS="-DKEY=$SECRET -I$PWD/lib"', "./app", SECRET="hunter22")
     text = (folder / "app.recipe.json").read_text()
     assert ("hunter22" in text, str(folder.parent) in text) == (False, False)
-    assert json.loads(text)["requires"] == ["own-build"]
+    assert json.loads(text)["requires"] == ["own-build", "lto-and-pgo"]

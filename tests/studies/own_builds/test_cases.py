@@ -51,7 +51,7 @@ def test_with_its_own_build(build_case, tune, apply, shell, loaded, cli, name):
 def test_nothing_replaces_link_time_optimisation_that_wins(build_case, cli, apply, shell):
     """A call in the inner loop costs several times what the loop does."""
     folder = build_case("with-lto")
-    words = "--build", "make", "--run", "./app", "--trials", 2, "--name", "s"
+    words = "--build", "make", "--run", "./app", "--trials", 2, "--name", "s", "--no-lto"
     said = cli("tune", *words).stdout
     assert "Nothing beat your own build" in said
     [result] = cli.json("resume", "s")["results"]

@@ -16,6 +16,10 @@ WAYS = {
     "gold": OBJECTS + "ar rc x.a lib/sum.o\n\t$(CC) -fuse-ld=gold $< x.a -o $@\n",
     "repacked": OBJECTS + "ar rc x.a lib/sum.o; ar x x.a; mv sum.o y.o; ar rc liby.a y.o\n"
     "\t$(CC) $< -Wl,--whole-archive,liby.a,--no-whole-archive -o $@\n",
+    "thin and whole": OBJECTS + "ar rcT x.a lib/sum.o\n"
+    "\t$(CC) $< -Wl,--whole-archive x.a -Wl,--no-whole-archive -o $@\n",
+    "whole, by its short name": OBJECTS + "ar rc libx.a lib/sum.o\n"
+    "\t$(CC) $< -L. -Wl,--whole-archive -lx -Wl,--no-whole-archive -o $@\n",
     "linker script": OBJECTS + "echo 'INPUT(lib/sum.o)' >sum.ld\n\t$(CC) $< sum.ld -o $@\n",
     "generated": HEAD + "app: src/main.o made.o\n\t$(CC) $^ -o $@\n"
     ".INTERMEDIATE: made.c\nmade.c: lib/sum.c\n\tcp $< $@\n",
@@ -133,8 +137,11 @@ def test_time_is_found_in_a_shared_library(build_case, cli):
     (folder / "get.c").write_text(f"int get(const int *a, int i) {{ {slow} }}")
     (folder / "main.c").write_text((folder / "main.c").read_text().replace("5000", "20"))
     words = "--build", "cmake -B b -DCMAKE_BUILD_TYPE=Release && make -C b", "--run", "b/app"
-    [result] = cli.json("tune", *words, "--trials", 1, "--no-explain")["results"]
-    assert result["shares"]["get.c"] > 0.8
+    for scope, name in {"hot": "get.c", "auto": "get"}.items():
+        study = cli.json(
+            "tune", *words, "--trials", 1, "--no-explain", "--scope", scope, "--no-pgo"
+        )
+        assert study["results"][0]["shares"][name] > 0.8
 
 
 def test_what_is_installed_is_measured_fairly(project, tune, apply, loaded, cli):
@@ -188,6 +195,6 @@ def test_a_source_from_elsewhere_and_a_linked_folder_of_objects(project, tune, c
     (folder / "lib/sum.c").rename(source)
     (tmp_path / "objects").mkdir()
     (folder / "o").symlink_to("../objects")
-    assert list(tune("make", "./app")["files"]) == [str(source)]
+    assert list(tune("make", "./app", "--no-lto")["files"]) == [str(source)]
     assert list((tmp_path / "objects").iterdir()) == []
     assert cli.json("verify", "app.recipe.json")["same_code"]

@@ -22,8 +22,8 @@ def test_kill_and_resume(project, cli, eventually):
         file.write("CFLAGS += -DHOME='\"$(CURDIR)\"'\n")
     with (folder / "src/main.c").open("a") as file:
         file.write("const char *home = HOME;\n")
-    cli("tune", *OWN, "--trials", 40, "--name", "whole")
-    process = cli.fork("tune", *OWN, "--trials", 40, "--name", "killed")
+    cli("tune", *OWN, "--no-lto", "--trials", 40, "--name", "whole")
+    process = cli.fork("tune", *OWN, "--no-lto", "--trials", 40, "--name", "killed")
     turns = (line for line in process.stderr if ": tuning " in line)
     next(turns), next(turns)
     process.kill()
@@ -68,7 +68,7 @@ def test_a_build_that_fails_shows_its_last_lines_and_its_folder(project, cli):
         (["--build", "make", "--run", "./app; exit 3"], "as its own build makes it"),
         (["src/main.c", *OWN], "name the project's folder"),
         ([*OWN, "--cflags=-g"], "belongs in the build command"),
-        ([*OWN, "--scope", "whole"], "take hot or all"),
+        ([*OWN, "--scope", "whole", "--no-lto"], "which is turned off"),
         (["--build", "cmake -B /var/b && make -C /var/b", "--run", "x"], "would work in /var/b"),
         (
             ["--build", "cmake -B ../b && make -C ../b", "--run", "../b/app"],
@@ -138,9 +138,9 @@ def test_a_new_release_starts_from_the_earlier_result(project, tune, cli, earlie
 
 def test_it_is_short_and_drops_what_is_gone(project, tune, cli, shell):
     project()
-    tune("make", "./app")
+    tune("make", "./app", "--no-lto")
     shell("mv lib/sum.c lib/total.c && sed -i s,lib/sum.o,lib/total.o, Makefile")
-    done = cli("tune", *OWN, "--from", "s", "--json")
+    done = cli("tune", *OWN, "--no-lto", "--from", "s", "--json")
     assert json.loads(done.stdout)["trials"] == 50
     assert "The earlier order of lib/sum.c is not used" in done.stderr
 

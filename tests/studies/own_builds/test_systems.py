@@ -74,7 +74,7 @@ def test_however_the_compiler_is_named(
     assert (done["stale"], done["unused"]) == ([], {})
     footprint = result["footprints"]["app"]
     assert (done["tuned"], footprint["untuned"]) == (len(footprint["files"]), {})
-    assert "lib/sum.c" in result["files"]
+    assert [each["output"] for each in footprint["joins"]] == ["app"]
     assert loaded("app") == result["metrics"]["size"] <= result["own"]["metrics"]["size"]
     shell(f"rm app libsum.a */*.o; {build}")
     assert (folder / "app").read_bytes() == plain

@@ -1,0 +1,59 @@
+"""Link-time optimisation with plain tools: join the bitcode, and hide what only it uses."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..host.tools import Command
+from ..project.graph import BuildGraph, Module
+from .steps import Steps, writing
+from .toolchain import Toolchain
+from .wrappers import WRAPPER, renaming, wrapped_symbols
+
+# The C and C++ libraries call a program's own allocator, if it has one.
+_KEPT = "main", "malloc", "calloc", "realloc", "free", "_Zn*", "_Zd*", f"{WRAPPER}*"
+_KEPT_ON_14 = "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"  # it reads no patterns
+_EXPORTS_ALL = r"^-rdynamic$|^-Wl,(.*,)?(-E|--?export-dynamic)(,|$)"
+_ADD_ASSEMBLYS = (
+    '"$1" -S -disable-verify "$2" | grep -E \'^module asm| asm [a-z ]*"\''
+    " | sed 's/\\\\../ /g' | tr -cs 'A-Za-z0-9_.' '\\n' >>\"$3\""
+)
+
+
+def linking(
+    toolchain: Toolchain, graph: BuildGraph, module: Module, parts: Sequence[Steps]
+) -> Steps:
+    """For a project's own build, the list of what stays visible is beside its output."""
+    linked = parts[0].output.with_name(f"{module.stem}.linked.bc")
+    if not graph.command and (wrapped := wrapped_symbols(graph.link)):
+        parts = [each.then(renaming(toolchain.opt, each.output, wrapped)) for each in parts]
+    link: Command = [toolchain.tool("llvm-link"), *(each.output for each in parts), "-o", linked]
+    if not graph.command:
+        return Steps([link], linked, parts)
+    visible, names = linked.with_suffix(".visible"), graph.joins[-1 - module.number].visible
+    return Steps([link, writing(visible, names)], linked, parts, [visible])
+
+
+def hiding(
+    toolchain: Toolchain, graph: BuildGraph, linked: Steps
+) -> tuple[list[Command], str, str]:
+    """Commands to run first, the phase that hides symbols, and the flag that it needs."""
+    if graph.command:  # what assembly names is used, though no phase can see that
+        [visible], listed = linked.beside, linked.output.with_suffix(".kept")
+        add: Command = ["sh", "-c", _ADD_ASSEMBLYS, "sh", toolchain.opt, linked.output, listed]
+        return (
+            [["cp", visible, listed], add],
+            "internalize",
+            f"-internalize-public-api-file={listed}",
+        )
+    exported = any(re.search(_EXPORTS_ALL, flag) for flag in graph.link.libraries)
+    names = [*_KEPT, *graph.keep_symbols, *(WRAPPER + name for name in wrapped_symbols(graph.link))]
+    names += _KEPT_ON_14 * (toolchain.major == 14)
+    flag = f"-internalize-public-api-list={','.join(names)}"
+    return [], "verify" if exported else "internalize", flag
+
+
+def probing_flags(work: str | Path) -> list[str]:
+    """For the link that `probing.sh` reads."""
+    words = "--cref", "--no-demangle", f"-Map={work}/map"
+    return [each for word in words for each in ("-Xlinker", word)]

@@ -1,0 +1,41 @@
+"""With a project's own build, a budget in time is for all that follows that build."""
+
+import time
+
+from ...evaluator.measure.confirmation import LEAST_PAIRS, PART_OF_THE_TIME
+from ...evaluator.measure.suite import Suite
+
+_FOR_COMBINING, _FOR_THE_REST = 0.03, 0.02  # the rest is to rebuild, link and store the result
+_FOR_CHOOSING = 0.15  # of what a search took
+
+
+class Allowance:
+    """`searched` are the seconds of a resumed study's trials. None means no limit."""
+
+    def __init__(self, suite: Suite, searched: float) -> None:
+        evaluators = list(suite.evaluators.values())
+        self._total = total = evaluators[0].seconds or 0.0
+        self._ends = time.monotonic() + total - searched - sum(each.spent for each in evaluators)
+        # Each is timed against the baseline, and against the project's own build.
+        samplers = (
+            s for e in evaluators for s in (e.baselines.sampler, *e.baselines.held_out.values())
+        )
+        each = (max(PART_OF_THE_TIME * total, 2 * LEAST_PAIRS * s.wall) for s in samplers)
+        self._confirming = 2 * sum(each) + _FOR_THE_REST * total
+
+    @property
+    def for_searching(self) -> float | None:
+        """A search is followed by the choice of its winner."""
+        left = self._left - _FOR_COMBINING * self._total
+        return left / (1 + _FOR_CHOOSING) if self._total else None
+
+    def for_choosing(self, searched: float) -> float | None:
+        return max(min(_FOR_CHOOSING * searched, self._left), 0) if self._total else None
+
+    @property
+    def for_combining(self) -> float | None:
+        return max(self._left, 0) if self._total else None
+
+    @property
+    def _left(self) -> float:
+        return self._ends - time.monotonic() - self._confirming
