@@ -26,6 +26,7 @@ lint: $(VENV)/.installed-dev
 		$(addprefix phasewright/,$(SOURCES))
 
 models: model-time model-size
+	$(BIN)/python benchmarks/real/train.py
 
 model-%: STORAGE = --storage benchmarks/out/models.db
 model-%: FILES = $(wildcard examples/learning/$**.toml)

@@ -1,10 +1,11 @@
 """Does an order that is right on one input stay right on others?
 
-    python benchmarks/audit_phases.py winners|forced [--llvm 14] [--programs 40]
+    python benchmarks/audit_phases.py winners|forced|cut [--llvm 14] [--programs 40]
 
 `winners` tunes each program for size on one input, and takes the winner, the best trials and the
 first orders of the shipped models. `forced` puts each phase, parameter and knob of the default
-search that no level uses into the levels. Each order then runs on inputs that it never saw, and one
+search that no level uses into the levels. `cut` cuts the largest functions out of a build with
+LTO and PGO, and gives them each hint that a search would offer. Each order then runs on inputs that it never saw, and one
 that goes wrong is cut down to its cause. It needs csmith. A stopped run carries on from its log.
 """
 
@@ -21,13 +22,17 @@ from typing import Any
 
 from audit.programs import Subject, subjects
 
+from phasewright.evaluator.build.cuts import cut_out, plan_cuts
 from phasewright.evaluator.build.workbench import Workbench
 from phasewright.evaluator.llvm.catalogue import Catalogue, load_catalogue
+from phasewright.evaluator.llvm.knobs import guarded
 from phasewright.evaluator.llvm.toolchain import find_toolchain
 from phasewright.evaluator.measure.evaluator import Evaluator
+from phasewright.evaluator.measure.hotspots import function_shares
 from phasewright.evaluator.metrics import SIZE
 from phasewright.evaluator.outcome import Status
 from phasewright.evaluator.project.regions import Assignment
+from phasewright.evaluator.project.standards import enhanced, level_of
 from phasewright.graphs import Candidate, Level, Phase, PhaseOrder
 from phasewright.operators.subspaces import fit, fit_settings
 from phasewright.search.learning import advice
@@ -95,9 +100,37 @@ def cause(evaluator: Evaluator, wrong: Candidate) -> Candidate:
     return wrong
 
 
+def audit_cuts(subject: Subject, bench: Workbench, seed: int) -> Row:
+    """The profile is from these very inputs, which makes the most of the code hot."""
+    row: Row = {"program": subject.unseen.name, "kind": subject.kind, "orders": [], "wrong": []}
+    rng, lto = Random(seed), not subject.unseen.is_kernel
+    standard = enhanced(rng.choice((Level.O2, Level.O3)), lto, pgo=rng.random() < 0.7)
+    with Evaluator(bench, subject.unseen, [SIZE], only=[Level.O2, standard]) as evaluator:
+        start = evaluator.builder.commands.genome(level_of(standard))
+        largest = [
+            pair for pair in function_shares(evaluator, standard).items() if pair[0].function
+        ]
+        functions = plan_cuts(bench, evaluator.builder, standard, dict(largest[:4]), start)
+        whole = cut_out(standard, functions, start)
+        builds = [("cut", whole, start)]
+        for each in functions:
+            for name, value in ((n, value) for n, own in each.hints.items() for value in own):
+                hinted = replace(start, options=guarded({**start.options, name: value}))
+                builds.append(
+                    (name.partition(":")[0], whole.with_order(each.region, hinted), hinted)
+                )
+        outcomes = evaluator.evaluate([build for _, build, _ in builds])
+        for (origin, _, candidate), outcome in zip(builds, outcomes, strict=True):
+            row["orders"].append([origin, str(outcome.status)])
+            row["wrong"] += [{"origin": origin, **candidate.to_json()}] * (outcome.status in WRONG)
+    return row | {"inputs": len(subject.unseen.workloads)}
+
+
 def audit(part: str, subject: Subject, bench: Workbench, seed: int) -> Row:
     row: Row = {"program": subject.unseen.name, "kind": subject.kind, "orders": [], "wrong": []}
     try:
+        if part == "cut":
+            return audit_cuts(subject, bench, seed)
         orders = list(PARTS[part](subject, load_catalogue(bench.toolchain), seed))
         with Evaluator(bench, subject.unseen, [SIZE]) as evaluator:
             outcomes = evaluator.evaluate(
@@ -130,7 +163,7 @@ PARTS = {"winners": winners, "forced": forced}
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=PARTS)
+    parser.add_argument("part", choices=[*PARTS, "cut"])
     parser.add_argument("--llvm")
     parser.add_argument("--programs", type=int, default=40)
     parser.add_argument("--out", type=Path, default=HERE / "out")

@@ -135,6 +135,7 @@ def measured(name: str, objective: str, trials: int) -> dict[str, Any]:
     tuned, own, build = fresh(package, top / "tuned"), top / "plain", shlex.quote(package.build)
     start = time.perf_counter()
     tune = f"tune --build {build} --run {shlex.quote(package.run)} {package.flags} --name s --json"
+    tune += " --no-lto --no-pgo --scope hot"
     study = shell(f"{COMMAND} {tune} --objective {objective} --trials {trials}", tuned)
     [result], minutes = json.loads(study.stdout)["results"], (time.perf_counter() - start) / 60
     shell(f"{COMMAND} export s -o s.recipe.json", tuned)

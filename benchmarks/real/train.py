@@ -1,6 +1,6 @@
 """Teach the shipped model for time what small changes do to the hot functions of real programs.
 
-    python benchmarks/real/train.py [--time 200s]
+    python benchmarks/real/train.py [--time 170s]
 
 Each program of `TRAINING` has every change tried alone, for as long as the time lasts. A stopped
 run carries on from the studies that it has stored.
@@ -36,7 +36,7 @@ def study(name: str, time: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--time", default="200s", help="for each program")
+    parser.add_argument("--time", default="170s", help="for each program")
     time = parser.parse_args().time
     os.environ["CCACHE_DISABLE"] = "1"
     for name in TRAINING:

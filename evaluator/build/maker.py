@@ -22,6 +22,7 @@ from .memo import Memo
 StepsIn = Callable[[Path], Steps]
 """Gives the steps for files in a folder."""
 
+_READ_FILES = "@", "-load", "-fplugin", "--config", "-fmodule", "-include-pch"
 _MARKER = re.compile(rb'^# \d+ ".*', re.MULTILINE)
 
 
@@ -125,21 +126,35 @@ class Maker:
         if recording := self._graph.recording:
             words = words.replace(str(recording.top), "\2")
         facts = repr((self._compiler, words, text, [key for key, _ in needs]))
-        is_known = self._shelves and text is not None and "=native" not in words
+        is_known = self._shelves and text is not None
         return sha256(facts.encode()).hexdigest(), is_known and all(each for _, each in needs)
 
     def _text(self, preprocess: Command) -> str | None:
-        """A hash of what a compile reads, unless its assembly reads more."""
+        """A hash of what a compile reads, unless it may depend on more."""
 
         def digest() -> str | None:
+            if any(map(self._reaches_further, map(str, preprocess))):
+                return None
             text = self._tools.run(preprocess, folder=self._graph.folder).stdout
             if self._graph.recording:  # each study has its copy in another place
                 text = _MARKER.sub(
                     lambda line: line[0].replace(bytes(self._graph.folder), b""), text
                 )
-            return None if INCLUDES_A_FILE.search(text) else sha256(text).hexdigest()
+            # Plain assembly is not preprocessed, and gives no text.
+            return sha256(text).hexdigest() if text and not INCLUDES_A_FILE.search(text) else None
 
         return self._texts.get(tuple(preprocess), digest)
+
+    def _reaches_further(self, flag: str) -> bool:
+        """To this machine's processor, or to a file that is not preprocessed."""
+        name, _, value = flag.rpartition("=")
+        is_file = (
+            flag[:1] == "-"
+            and flag[:2] != "-D"
+            and name
+            and os.path.isfile(self._graph.folder / value)
+        )
+        return bool(is_file or value == "native" or flag.startswith(_READ_FILES))
 
 
 def _moved(steps: Steps, old: str, new: str) -> Steps:

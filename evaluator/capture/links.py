@@ -93,7 +93,7 @@ class Tracer:
         found = self._inputs(link, [path for path in read if path not in in_one_step], taken)
         inputs |= {path: part for path, part in found if part is not None}
         self.groups.append([each for each in inputs.values() if isinstance(each, int)])
-        return RealLink(real.site, real.words, output, inputs)
+        return RealLink(real.site, real.words, output, inputs, is_partial=image is None)
 
     def _apart(self, link: Invocation) -> tuple[list[str], dict[Path, int]]:
         """Its words, with an object in place of each source that it compiles too."""

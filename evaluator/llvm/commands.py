@@ -26,6 +26,7 @@ from .toolchain import Toolchain
 
 # Renamed rather than deleted, because an attribute group may not be empty.
 _STRIP_OPTNONE = r'/^attributes #/s/ (optnone|noinline)\b/ "was-\1"/g'
+_ONLY_TEXT = "-E", "-MF", os.devnull, "-Qunused-arguments"
 _TARGETING = "-m32", "-mx32", "--target=", "-target", "--sysroot", "--gcc-", "--no-default-config"
 _IF_MARKED = '! "$1" -S "$2" | grep -E "$3" >/dev/null || { shift 3; exec "$@"; }'
 # What a piece could not find out by itself, once it is cut from the others.
@@ -296,7 +297,7 @@ class Commands:
         here = origin.site.running if origin else list
         commands.append(here([*clang, *flags, "-c", source, "-o", output]))
         like = flags[0] if flags[0] in ("-O0", "-Os", "-Oz") else "-O2"  # it has the same macros
-        return Steps(commands, output, needs, preprocess=here([*clang, like, "-E", source]))
+        return Steps(commands, output, needs, preprocess=here([*clang, like, *_ONLY_TEXT, source]))
 
     def _joined(
         self, module: Module, parts: Sequence[Steps], then: Sequence[str], output: Path

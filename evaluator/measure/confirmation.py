@@ -19,7 +19,7 @@ CONFIDENCE = 0.99
 LEAST_GAIN = 1.01
 # The interval needs 8 blocks to have ends at all.
 LEAST_PAIRS, _MOST_PAIRS = 10, 120
-_SECONDS, PART_OF_THE_TIME = 30, 0.035  # or that share of a budget for everything
+MOST_SECONDS = 30
 _PAIRS_PER_BLOCK = 3
 _FINEST_TICK = 1e-9
 
@@ -63,8 +63,7 @@ class Confirmation:
         return cls(data["speedup"], tuple(data["interval"]), data["improved"], *samples)
 
 
-def affordable_pairs(sampler: Sampler, budget: float | None = None) -> int:
-    seconds = min(_SECONDS, PART_OF_THE_TIME * (budget or inf))
+def affordable_pairs(sampler: Sampler, seconds: float = MOST_SECONDS) -> int:
     return sampler.affordable(2, LEAST_PAIRS, _MOST_PAIRS, seconds)
 
 

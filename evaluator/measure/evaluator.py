@@ -29,6 +29,7 @@ from ..settings.constraints import Constraint, constrained
 from ..settings.measurement import Limits
 from ..targets.runner import Runner
 from .baselines import Baselines
+from .confirmation import MOST_SECONDS
 from .environment import environment_of
 from .gauge import Gauge
 from .ladder import Selection
@@ -102,6 +103,11 @@ class Evaluator:
     def runs_are_dear(self) -> bool:
         """Whether a run, shared among the target's slots, takes longer than a compile."""
         return self.baselines.sampler.wall / self.bench.target.slots > self.builder.slowest_compile
+
+    @property
+    def confirming_seconds(self) -> float:
+        """For one comparison on one workload. A front takes many."""
+        return self.part_of_the_time(0.035 if len(self.objectives) == 1 else 0.01, MOST_SECONDS)
 
     def part_of_the_time(self, share: float, most: float) -> float:
         """Seconds for a step that takes what it is given."""

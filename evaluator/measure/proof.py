@@ -88,7 +88,7 @@ def race_afresh(
     given = (
         before,
         after,
-        pairs or affordable_pairs(sampler, evaluator.seconds),
+        pairs or affordable_pairs(sampler, evaluator.confirming_seconds),
         evaluator.builder.folder,
     )
 

@@ -116,7 +116,8 @@ class Suite:
         By default, it is compared with the best standard build.
         """
         pairs = min(
-            affordable_pairs(e.baselines.sampler, e.seconds) for e in self.evaluators.values()
+            affordable_pairs(e.baselines.sampler, e.confirming_seconds)
+            for e in self.evaluators.values()
         )
         levels = {each: against or self.best(each) for each in self.objectives}
         parts = {name: prove(e, assignment, levels, pairs) for name, e in self.evaluators.items()}

@@ -52,11 +52,7 @@ class RealLink:
     words: tuple[str, ...]
     output: Path
     inputs: Mapping[Path, LinkInput]
-
-    @property
-    def is_partial(self) -> bool:
-        """Whether it makes an object, for a later link."""
-        return not {"-r", "-i", "--relocatable", "-Wl,-r"}.isdisjoint(self.words)
+    is_partial: bool = False  # it makes an object, for a later link
 
     def command(self, words: Command) -> Command:
         return self.site.running([*words, "-o", self.output])

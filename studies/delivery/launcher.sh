@@ -109,7 +109,7 @@ ask_for_defaults() {
 
 # Compiles the source $number to $out. Its arguments are the compiler's, of which it keeps the flags.
 compile() {
-  spoken=none
+  spoken=none outdated=
   for word; do
     shift
     classify "$word"

@@ -2,8 +2,9 @@
 
 import time
 
-from ...evaluator.measure.confirmation import LEAST_PAIRS, PART_OF_THE_TIME
+from ...evaluator.measure.confirmation import LEAST_PAIRS
 from ...evaluator.measure.suite import Suite
+from .front import MOST_POINTS
 
 _FOR_COMBINING, _FOR_THE_REST = 0.03, 0.02  # the rest is to rebuild, link and store the result
 _FOR_CHOOSING = 0.15  # of what a search took
@@ -16,12 +17,14 @@ class Allowance:
         evaluators = list(suite.evaluators.values())
         self._total = total = evaluators[0].seconds or 0.0
         self._ends = time.monotonic() + total - searched - sum(each.spent for each in evaluators)
-        # Each is timed against the baseline, and against the project's own build.
-        samplers = (
-            s for e in evaluators for s in (e.baselines.sampler, *e.baselines.held_out.values())
+        each = (
+            max(evaluator.confirming_seconds, 2 * LEAST_PAIRS * sampler.wall)
+            for evaluator in evaluators
+            for sampler in (evaluator.baselines.sampler, *evaluator.baselines.held_out.values())
         )
-        each = (max(PART_OF_THE_TIME * total, 2 * LEAST_PAIRS * s.wall) for s in samplers)
-        self._confirming = 2 * sum(each) + _FOR_THE_REST * total
+        # A winner is timed against the baseline, and against the project's own build.
+        comparisons = 2 if len(suite.objectives) == 1 else MOST_POINTS + 2
+        self._confirming = comparisons * sum(each) + _FOR_THE_REST * total
 
     @property
     def for_searching(self) -> float | None:

@@ -18,7 +18,7 @@ from .slot import Slot
 
 log = logging.getLogger(__name__)
 
-_RERACED, _CONFIRMED = 24, 10
+_RERACED, MOST_POINTS = 24, 10
 _Item = TypeVar("_Item")
 _Runner = tuple[Candidate | Standard, Outcome]
 
@@ -37,7 +37,7 @@ def confirmed_front(slot: Slot, trials: Sequence[Trial], deadline: float) -> lis
     levels = [(level, outcome) for level, outcome in suite.levels.items() if outcome.ok]
     best = [suite.best(objective) for objective in suite.objectives]
     runners: list[_Runner] = [*sorted(levels, key=lambda pair: pair[0] not in best), *finalists]
-    chosen = _spread(staircase(runners, LEAST_GAIN), _CONFIRMED)
+    chosen = _spread(staircase(runners, LEAST_GAIN), MOST_POINTS)
     chosen += [pair for pair in levels if pair[0] in best and pair not in chosen]
     points = []
     for number, (build, outcome) in enumerate(chosen, 1):

@@ -85,7 +85,7 @@ class Tuning:
         elif self._turns.shares:
             result = concluded(slot, self._turns.assignment(), tally)
         elif len(self._suite.objectives) > 1:
-            result = with_front(slot, self._leaders, tally)
+            result = with_front(slot, self._leaders, tally, self._allowance.for_combining)
         else:
             if earlier := earlier_order(self._plan.earlier, PROGRAM):
                 slot = replace(slot, others=slot.filled(earlier))

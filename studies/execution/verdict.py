@@ -22,10 +22,14 @@ _LONGEST_EXPLAINED = 60
 _LEAST_SHRINKING_SECONDS = 30.0
 
 
-def with_front(slot: Slot, trials: Sequence[Trial], tally: Tally) -> Result:
-    """For two objectives."""
+def with_front(slot: Slot, trials: Sequence[Trial], tally: Tally, seconds: float | None) -> Result:
+    """For two objectives. Shrinking may have only so many `seconds`."""
     slot.stage("choosing finalists")
-    front = confirmed_front(slot, trials, time.monotonic() + 2 * _shrinking(tally))
+    front = confirmed_front(
+        slot,
+        trials,
+        time.monotonic() + min(2 * _shrinking(tally), inf if seconds is None else seconds),
+    )
     best = front[-1 if slot.suite.objectives[0].exact else 0]
     winner = best if best.build.assignment.orders else None
     return replace(_result(slot.suite, winner, tally), front=front)

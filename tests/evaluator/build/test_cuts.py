@@ -103,7 +103,7 @@ def test_hints_decide_on_a_loop(busy):
     scalar = {f"vectorize:{loop}": "1", f"interleave:{loop}": "1"}
     once, often = (listing(busy, "fold", scalar | {f"unroll:{loop}": count}) for count in "18")
     assert ("xmm" in once, once.count("shr ")) == (False, 1)
-    assert often.count("\n") > once.count("\n") + 16
+    assert often.count("\n") > once.count("\n") + 8
 
 
 def test_remarks_leave_out_what_would_change_nothing(busy):

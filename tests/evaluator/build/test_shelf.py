@@ -6,6 +6,7 @@ import pytest
 
 from phasewright.evaluator.build.builder import Builder
 from phasewright.evaluator.host import shelf
+from phasewright.evaluator.project.graph import Compile
 from phasewright.evaluator.project.regions import Assignment
 from phasewright.evaluator.settings.measurement import Limits
 from phasewright.graphs import Level
@@ -57,6 +58,14 @@ def test_a_file_that_assembly_includes_is_read_again(built, tmp_path):
     for text in "ab":
         (tmp_path / "blob").write_text(text)
         codes.add(built()[0])
+    assert len(codes) == 2
+
+
+def test_plain_assembly_is_read_again(built, tmp_path):
+    codes, source = set(), tmp_path / "data.s"
+    for number in (1, 2):
+        source.write_text(f".data\n.byte {number}\n")
+        codes.add(built(compiles=(Compile(tmp_path / "prog.c"), Compile(source)))[0])
     assert len(codes) == 2
 
 
