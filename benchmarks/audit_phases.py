@@ -5,8 +5,10 @@
 `winners` tunes each program for size on one input, and takes the winner, the best trials and the
 first orders of the shipped models. `forced` puts each phase, parameter and knob of the default
 search that no level uses into the levels. `cut` cuts the largest functions out of a build with
-LTO and PGO, and gives them each hint that a search would offer. Each order then runs on inputs that it never saw, and one
-that goes wrong is cut down to its cause. It needs csmith. A stopped run carries on from its log.
+LTO and PGO, and gives them each hint that a search would offer. Each order then runs on inputs that
+it never saw, and one that goes wrong is cut down to its cause.
+
+It needs csmith. A stopped run carries on from its log.
 """
 
 import argparse

@@ -81,7 +81,8 @@ def judged(samplers: Pair[Sampler], layouts: Pair[Layouts], scratch: Path) -> Co
             seconds[path] = result
         return seconds[before], seconds[after]
 
-    return confirm(time_pair, *layouts, affordable_pairs(samplers[1]), scratch)
+    pairs = affordable_pairs(samplers[1])
+    return confirm(time_pair, *layouts, pairs, scratch, more=lambda: pairs)
 
 
 def comparisons(bench: Workbench, name: str) -> Iterator[dict[str, Confirmation]]:

@@ -1,6 +1,6 @@
 """The builds to beat, made by each package's own build with other compilers on PATH.
 
-They share only clang with Phasewright: LTO is lld's or GCC's, and each profile is the compiler's own.
+They share only clang with Phasewright: LTO is lld's or GCC's, and so are the profiles.
 """
 
 import os

@@ -148,11 +148,9 @@ class Maker:
     def _reaches_further(self, flag: str) -> bool:
         """To this machine's processor, or to a file that is not preprocessed."""
         name, _, value = flag.rpartition("=")
+        is_option = name.startswith("-") and not name.startswith("-D")
         is_file = (
-            flag[:1] == "-"
-            and flag[:2] != "-D"
-            and name
-            and os.path.isfile(self._graph.folder / value)
+            is_option and os.access(file := self._graph.folder / value, os.R_OK) and file.is_file()
         )
         return bool(is_file or value == "native" or flag.startswith(_READ_FILES))
 

@@ -21,12 +21,13 @@ from ..outcome import Failure, Outcome, Status
 from ..project.graph import Scope
 from ..project.program import Program
 from ..project.regions import Assignment
-from ..project.standards import OWN, STANDARDS, Standard
+from ..project.standards import OWN, STANDARDS, Enhanced, Standard
 from ..settings.constraints import Constraint, constrained
 from ..settings.measurement import Limits
 from ..targets.local import WORK
 from ..targets.runner import Runner
 from .job import Job
+from .knockout import knockout
 from .ladder import Ladder, Selection
 from .levels import Footing, best_level
 from .race import Entrant, race, timed_outcome, with_counters
@@ -70,6 +71,7 @@ class Baselines:
         self.rounding = Rounding(bench, builder)
         named = [Level(each.level) for each in constraints if each.level not in (None, OWN)]
         selection = replace(selection or Selection(), needed=named)
+        self._seconds = selection.timing
         if earlier:
             builder.extend(profiles=earlier.profiles)
             selection = Selection([e for e, o in earlier.levels.items() if o.code and e is not OWN])
@@ -296,8 +298,31 @@ class Baselines:
                 "%s runs for only %.1f ms, most of it start-up. Give it more work to time.",
                 *(self._program.name, sampler.wall * 1e3),
             )
-        rounds = sampler.affordable(2 * len(self._usable), least=3, most=9, seconds=10)
-        self._race(sampler, fastest, self._usable, [], rounds, None)
+        many = any(isinstance(each, Enhanced) for each in self._usable)
+        if many and self._slowest < inf and not sampler.method.samples:
+            self._knock_out(sampler)
+        else:
+            rounds = sampler.affordable(2 * len(self._usable), least=3, most=9, seconds=10)
+            self._race(sampler, fastest, self._usable, [], rounds, None)
+
+    def _knock_out(self, sampler: Sampler) -> None:
+        """Those that come close need more runs than all could get."""
+        binaries = {level: self.binaries[level] for level in self._usable}
+        layouts = {binary.code.identity: binary.layouts for binary in binaries.values()}
+        entrants, left = knockout(sampler, layouts, self._seconds)
+        if not left:
+            cause = next(each.failure for each in entrants.values())
+            raise InputError(f"{self._program.name} does not behave the same on every run: {cause}")
+        usual = median(entrants[left[0]].baseline_samples)
+        for level, binary in binaries.items():
+            self._update(
+                level, timed_outcome(sampler, binary, entrants[binary.code.identity], usual)
+            )
+
+    def _update(self, level: Standard, outcome: Outcome) -> None:
+        kept = self.outcomes[level].metrics if outcome.ok else {}  # its other metrics
+        metrics = {**outcome.metrics, **kept, **outcome.metrics}
+        self.outcomes[level] = replace(outcome, metrics=metrics)
 
     def _time_compiles(self) -> None:
         for level in self._usable:
@@ -325,10 +350,7 @@ class Baselines:
         by_code[anchor.code.identity] = Entrant(anchor.layouts, own, own)
         outcomes = [timed_outcome(sampler, b, by_code[b.code.identity], seconds) for b in binaries]
         for level, outcome in zip(levels, outcomes, strict=False):
-            kept = self.outcomes[level].metrics if outcome.ok else {}  # its other metrics
-            self.outcomes[level] = replace(
-                outcome, metrics={**outcome.metrics, **kept, **outcome.metrics}
-            )
+            self._update(level, outcome)
         return outcomes[len(levels) :]
 
 

@@ -20,7 +20,7 @@ LEAST_GAIN = 1.01
 # The interval needs 8 blocks to have ends at all.
 LEAST_PAIRS, _MOST_PAIRS = 10, 120
 MOST_SECONDS = 30
-_PAIRS_PER_BLOCK = 3
+_PAIRS_PER_BLOCK, _IN_BLOCKS_FROM = 3, 60
 _FINEST_TICK = 1e-9
 
 TimePair = Callable[[Path, Path, int, bool], tuple[float, float]]
@@ -74,6 +74,7 @@ def confirm(
     pairs: int,
     scratch: Path,
     clocked: bool = True,
+    more: Callable[[], int] = int,
 ) -> Confirmation:
     """Time `pairs` pairs of runs, in blocks that count as one observation each.
 
@@ -81,9 +82,35 @@ def confirm(
     one binary can differ steadily with where their pages land. A coin orders the layouts, the
     copying and each pair. So without a real difference a block is as likely to favour either,
     however the noise drifts.
+
+    If they show a gain and cannot prove it, `more` says how many to add, once. Each look errs
+    towards a gain at most one time in 200.
     """
-    coin = Random()
-    per_block, timed = _per_block(pairs), []
+    timed = _timed_pairs(time_pair, baseline, winner, pairs, _per_block(pairs), scratch)
+    found = Confirmation.timed(_sides(timed), clocked=clocked)
+    if found.improved or found.speedup < LEAST_GAIN:
+        return found
+    # The blocks must keep their size.
+    most = inf if _per_block(pairs) > 1 else _IN_BLOCKS_FROM - 1 - pairs
+    timed += _timed_pairs(
+        time_pair, baseline, winner, int(min(more(), most)), _per_block(pairs), scratch
+    )
+    return Confirmation.timed(_sides(timed), clocked=clocked)
+
+
+def _sides(pairs: Sequence[tuple[float, float]]) -> tuple[list[float], list[float]]:
+    return [before for before, _ in pairs], [after for _, after in pairs]
+
+
+def _timed_pairs(
+    time_pair: TimePair,
+    baseline: Layouts,
+    winner: Layouts,
+    pairs: int,
+    per_block: int,
+    scratch: Path,
+) -> list[tuple[float, float]]:
+    coin, timed = Random(), []
     with TemporaryDirectory(dir=scratch) as folder:
         layouts = zip(_dealt(baseline, coin), _dealt(winner, coin), strict=True)
         for turn, originals in enumerate(islice(layouts, pairs // per_block)):
@@ -96,8 +123,7 @@ def confirm(
             ]
             for copy in copies:
                 delete_binary(copy)
-    before, after = zip(*timed, strict=True)
-    return Confirmation.timed((before, after), clocked=clocked)
+    return timed
 
 
 def _dealt(layouts: Layouts, coin: Random) -> Iterator[Path]:
@@ -106,7 +132,7 @@ def _dealt(layouts: Layouts, coin: Random) -> Iterator[Path]:
 
 
 def _per_block(pairs: int) -> int:
-    return _PAIRS_PER_BLOCK if pairs >= 2 * LEAST_PAIRS * _PAIRS_PER_BLOCK else 1
+    return _PAIRS_PER_BLOCK if pairs >= _IN_BLOCKS_FROM else 1
 
 
 def _blocks(before: Sequence[float], after: Sequence[float]) -> list[float]:

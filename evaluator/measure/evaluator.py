@@ -40,8 +40,6 @@ from .reference import FIRST_TIMEOUT
 Outcomes = Iterator[Outcome | None]
 """Outcomes in order. A None says that the work goes on, and that nothing is being timed here."""
 
-_FOR_STANDARDS = 0.15  # of a study's time
-
 
 @dataclass(eq=False)
 class _Waiting:
@@ -60,7 +58,8 @@ class Evaluator:
     """Making one checks the program and measures its baselines, or raises `InputError`.
 
     It may be told which standard builds alone to make. A project's own build may have so many
-    `seconds` for all that follows it, of which the baselines have `spent` some.
+    `seconds` for all that follows it, of which the baselines have `spent` some. Whoever shares out
+    the rest sets when it `ends`, by the monotonic clock.
     """
 
     def __init__(
@@ -85,11 +84,12 @@ class Evaluator:
         recording = program.graph.recording
         self.seconds = seconds if recording else None
         began = recording.built_at if recording else time.monotonic()
-        selection = Selection(only, until=began + _FOR_STANDARDS * (self.seconds or inf))
+        until, timing = began + self.part_of_the_time(0.15, inf), self.part_of_the_time(0.03, 12)
+        selection = Selection(only, until=until, timing=timing)
         self.baselines = Baselines(
             bench, self.builder, program, objectives, limits, earlier, constraints, selection
         )
-        self.spent = time.monotonic() - began
+        self.spent, self.ends = time.monotonic() - began, inf
         self.profiler = Profiler(bench, self.builder, self.baselines.sampler)
         self._gauge = Gauge(self.baselines, objectives, self.part_of_the_time(0.02, 30))
         self._limits = self.baselines.limits
@@ -107,7 +107,7 @@ class Evaluator:
     @property
     def confirming_seconds(self) -> float:
         """For one comparison on one workload. A front takes many."""
-        return self.part_of_the_time(0.035 if len(self.objectives) == 1 else 0.01, MOST_SECONDS)
+        return self.part_of_the_time(0.04 if len(self.objectives) == 1 else 0.01, MOST_SECONDS)
 
     def part_of_the_time(self, share: float, most: float) -> float:
         """Seconds for a step that takes what it is given."""

@@ -43,12 +43,14 @@ _OUT_OF_TIME = "the time for standard builds was spent"
 class Selection:
     """Which standard builds to make: `only` these and the project's own, or else all that may win.
 
-    Then those that are not `needed` are left out from the monotonic time `until`.
+    Then those that are not `needed` are left out from the monotonic time `until`. Finding the best
+    has `timing` seconds.
     """
 
     only: Collection[ByClang] | None = None
     needed: Collection[Level] = ()
     until: float = inf
+    timing: float = 12.0
 
 
 class Ladder:

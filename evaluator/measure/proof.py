@@ -1,5 +1,6 @@
 """Prove one program's build on runs that chose nothing: its gain, its limits and held-out work."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -85,15 +86,21 @@ def race_afresh(
     count = layouts or evaluator.builder.linker.affordable_layouts
     before = layouts_of(evaluator, evaluator.baselines.binaries[level], count)
     after = layouts_of(evaluator, winner, count)
+    seconds = min(evaluator.confirming_seconds, evaluator.ends - time.monotonic())
     given = (
         before,
         after,
-        pairs or affordable_pairs(sampler, evaluator.confirming_seconds),
+        pairs or affordable_pairs(sampler, seconds),
         evaluator.builder.folder,
     )
 
+    def more() -> int:
+        """Several programs must keep to one number."""
+        left = min(seconds, (evaluator.ends - time.monotonic()) / 2)
+        return 0 if pairs else sampler.affordable(2, 0, given[2], left)
+
     def confirmed(own: Sampler) -> Confirmation:
-        return confirm(partial(_time_pair, own), *given, clocked=own.metric.clocked)
+        return confirm(partial(_time_pair, own), *given, own.metric.clocked, more)
 
     try:
         return sampler.on(evaluator.bench.target, confirmed, timed=True)

@@ -115,10 +115,11 @@ class Suite:
 
         By default, it is compared with the best standard build.
         """
-        pairs = min(
+        pairs: int | None = min(
             affordable_pairs(e.baselines.sampler, e.confirming_seconds)
             for e in self.evaluators.values()
         )
+        pairs = pairs if len(self.evaluators) > 1 else None
         levels = {each: against or self.best(each) for each in self.objectives}
         parts = {name: prove(e, assignment, levels, pairs) for name, e in self.evaluators.items()}
         if len(parts) == 1:

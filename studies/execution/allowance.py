@@ -6,8 +6,8 @@ from ...evaluator.measure.confirmation import LEAST_PAIRS
 from ...evaluator.measure.suite import Suite
 from .front import MOST_POINTS
 
-_FOR_COMBINING, _FOR_THE_REST = 0.03, 0.02  # the rest is to rebuild, link and store the result
-_FOR_CHOOSING = 0.15  # of what a search took
+_FOR_COMBINING, _FOR_THE_REST = 0.02, 0.01  # the rest is to rebuild, link and store the result
+_FOR_CHOOSING = 0.12  # of what a search took
 
 
 class Allowance:
@@ -17,13 +17,15 @@ class Allowance:
         evaluators = list(suite.evaluators.values())
         self._total = total = evaluators[0].seconds or 0.0
         self._ends = time.monotonic() + total - searched - sum(each.spent for each in evaluators)
+        for evaluator in evaluators if total else ():
+            evaluator.ends = self._ends
         each = (
             max(evaluator.confirming_seconds, 2 * LEAST_PAIRS * sampler.wall)
             for evaluator in evaluators
             for sampler in (evaluator.baselines.sampler, *evaluator.baselines.held_out.values())
         )
-        # A winner is timed against the baseline, and against the project's own build.
-        comparisons = 2 if len(suite.objectives) == 1 else MOST_POINTS + 2
+        # A winner is timed against the baseline and the project's own build, and may need more.
+        comparisons = 2.5 if len(suite.objectives) == 1 else MOST_POINTS + 2
         self._confirming = comparisons * sum(each) + _FOR_THE_REST * total
 
     @property

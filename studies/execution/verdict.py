@@ -60,7 +60,7 @@ def improvement(
 
 
 def concluded(slot: Slot, assignment: Assignment, tally: Tally) -> Result:
-    """One verdict only: a second try after a "no" would double the false "yes"."""
+    """One verdict only: trying another finalist after a "no" would add to the false "yes"."""
     if not assignment.orders:
         return _result(slot.suite, None, tally)
     slot.stage("confirming")

@@ -15,6 +15,7 @@ from phasewright.evaluator.measure.confirmation import (
     confirm,
     median_interval,
 )
+from phasewright.evaluator.measure.knockout import knockout, mean_ratio
 from phasewright.evaluator.measure.race import race
 from phasewright.evaluator.outcome import Failure, Status
 from phasewright.evaluator.settings.measurement import Method
@@ -61,7 +62,7 @@ def test_the_interval_is_scipys(size):
 def verdicts(tmp_path):
     """Times that drift, spike, favour whoever goes second, and differ steadily between copies."""
 
-    def judge(gain, comparisons, noise=1.0, pairs=120):
+    def judge(gain, comparisons, noise=1.0, pairs=120, more=0):
         rng, ticks = Random(0), count()
         (tmp_path / "before").write_text(str(gain))
         (tmp_path / "after").write_text("1")
@@ -75,7 +76,10 @@ def verdicts(tmp_path):
             return seconds(before, first), seconds(after, not first)
 
         files = [tmp_path / "before"], [tmp_path / "after"]
-        return [confirm(time_pair, *files, pairs, tmp_path) for _ in range(comparisons)]
+        return [
+            confirm(time_pair, *files, pairs, tmp_path, more=lambda: more)
+            for _ in range(comparisons)
+        ]
 
     return judge
 
@@ -83,6 +87,24 @@ def verdicts(tmp_path):
 @pytest.mark.slow
 def test_equal_code_is_seldom_called_improved(verdicts):
     assert Counter(verdict.improved for verdict in verdicts(1.0, 200))[True] <= 10
+
+
+def test_a_gain_that_few_pairs_cannot_prove_gets_more(verdicts):
+    few, extended = (verdicts(1.1, 40, pairs=12, more=more) for more in (0, 100))
+    assert sum(each.improved for each in extended) >= sum(each.improved for each in few) + 10
+    assert {len(each.samples) for each in extended} <= {12, 59}
+    assert sum(each.improved for each in verdicts(1.0, 200, pairs=12, more=100)) <= 6
+
+
+def test_a_knockout_gives_the_best_the_most_runs():
+    class Even(Stopwatch):
+        affordable = staticmethod(lambda *_: 3)
+
+    names = "0.9", "3", "0.5", "1", "2", "0.95", "1.5", "4"
+    entrants, left = knockout(Even(), {name: [Path(name)] for name in names}, 1, holder="1")
+    assert (left, bool(entrants["0.5"].failure)) == (["0.9", "1", "0.95"], True)
+    assert [len(entrants[name].samples) for name in ("0.9", "1", "1.5", "4")] == [9, 9, 6, 3]
+    assert mean_ratio(entrants["4"]) == pytest.approx(4)
 
 
 def test_a_real_gain_is_found(verdicts):
