@@ -33,9 +33,12 @@ def released() -> str:
     """The command, from that commit's tree."""
     if not (tree := OUT / "release" / "phasewright").exists():
         tree.mkdir(parents=True)
-        shell(f"git archive {RELEASE} | tar x -C {shlex.quote(str(tree))}", Path(__file__).parents[2])
-    start = f"import sys; sys.path.insert(0, {str(tree.parent)!r}); import phasewright.studies.cli as c"
-    return shlex.join([sys.executable, "-c", f"{start}; assert 'release' in c.__file__; c.main()"])
+        shell(
+            f"git archive {RELEASE} | tar x -C {shlex.quote(str(tree))}", Path(__file__).parents[2]
+        )
+    steps = f"import sys; sys.path.insert(0, {str(tree.parent)!r})"
+    steps += "; import phasewright.studies.cli as c; assert 'release' in c.__file__; c.main()"
+    return shlex.join([sys.executable, "-c", steps])
 
 
 def rate(name: str) -> dict[str, float]:
@@ -45,7 +48,8 @@ def rate(name: str) -> dict[str, float]:
     keys["inputs"] = ["data", "mixed.lua", "mixed.sql"]
     lines = (f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
     (folder / "phasewright.toml").write_text("".join(lines))
-    began, command = time.monotonic(), f"{released()} tune phasewright.toml --time 5m --no-explain --json"
+    command = f"{released()} tune phasewright.toml --time 5m --no-explain --json"
+    began = time.monotonic()
     [result] = json.loads(shell(command, folder).stdout)["results"]
     return {"binaries": result["binaries"], "seconds": time.monotonic() - began}
 
