@@ -4,7 +4,7 @@ All take turns, so that none needs a run of the baseline beside it, and the best
 """
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import ceil, exp, log, log2
 from random import Random
 from statistics import fmean, median
@@ -21,7 +21,8 @@ def knockout(
 ) -> tuple[dict[str, Entrant], list[str]]:
     """Each one's samples, and those that are left. A `holder` stays in, unless it fails.
 
-    Their baseline is the holder, or else the mean of those that are left.
+    Their baseline is the holder, or else the fastest in each round of those that are left. A run
+    of theirs that was disturbed would flatter all who went out early, on few samples.
     """
     entrants, coin = {name: Entrant(own) for name, own in layouts.items()}, Random()
     alive, ends = list(entrants), time.monotonic() + seconds
@@ -30,11 +31,11 @@ def knockout(
         for _ in range(sampler.affordable(len(alive), _LEAST_ROUNDS, _MOST_ROUNDS, share)):
             _play(sampler, [entrants[name] for name in coin.sample(alive, len(alive))])
             alive = [name for name in alive if not entrants[name].failure]
-        _set_against(entrants, alive)
+        _set_against(entrants, alive, median)
         rivals = sorted((n for n in alive if n != holder), key=lambda n: mean_ratio(entrants[n]))
         out = rivals[ceil(len(rivals) / 2) :] if stages > 1 else []
         alive = [name for name in alive if name not in out]
-    _set_against(entrants, [holder] if holder and holder in alive else alive)
+    _set_against(entrants, [holder] if holder and holder in alive else alive, min)
     return entrants, alive
 
 
@@ -54,7 +55,9 @@ def _play(sampler: Sampler, entrants: Sequence[Entrant]) -> None:
             each.samples.append(result)
 
 
-def _set_against(entrants: Mapping[str, Entrant], names: Sequence[str]) -> None:
-    usual = list(map(median, zip(*(entrants[name].samples for name in names), strict=True)))
+def _set_against(
+    entrants: Mapping[str, Entrant], names: Sequence[str], pick: Callable[[Sequence[float]], float]
+) -> None:
+    usual = list(map(pick, zip(*(entrants[name].samples for name in names), strict=True)))
     for each in entrants.values():
         each.baseline_samples = usual[: len(each.samples)]

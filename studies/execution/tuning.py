@@ -139,7 +139,8 @@ class Tuning:
         # A region's next turn starts from its winner.
         own = others.orders.get(region) or earlier_order(plan.earlier, region)
         space = starting_from(space, own)
-        watcher = _TurnWatcher(self._slot.watcher, turn, earlier, self._gain(earlier))
+        shown = replace(turn, total=self._in_time(turn.total, 0))
+        watcher = _TurnWatcher(self._slot.watcher, shown, earlier, self._gain(earlier))
         slot = Slot(self._suite, space, region, others, watcher)
         budget = self._in_time(turn.allowed(plan.settings.budget, earlier), earlier.seconds)
         seed = plan.settings.seed + len(before) * _TURN_STRIDE

@@ -107,6 +107,19 @@ def test_a_knockout_gives_the_best_the_most_runs():
     assert mean_ratio(entrants["4"]) == pytest.approx(4)
 
 
+def test_a_disturbed_winner_does_not_flatter_those_knocked_out():
+    class Disturbed:
+        affordable = staticmethod(lambda *_: 3)
+
+        def sample(self, paths, turn):
+            return [1.4 if p.name == "1" and turn in (1, 2) else float(p.name) for p in paths]
+
+    names = "1", "1.01", "1.5", "1.6", "2", "3"
+    entrants, left = knockout(Disturbed(), {name: [Path(name)] for name in names}, 1)
+    assert left == ["1", "1.01"]
+    assert entrants["3"].ratio == pytest.approx(3, rel=0.02)
+
+
 def test_a_real_gain_is_found(verdicts):
     found = verdicts(1.1, 50)
     assert Counter(verdict.improved for verdict in found)[True] >= 45
