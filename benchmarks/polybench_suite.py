@@ -93,7 +93,7 @@ def kept(path: Path, work: Callable[[], Any]) -> Any:
 
 def report(study: dict[str, Any], again: dict[str, float]) -> None:
     results = sorted(study["results"], key=lambda result: -result["speedup"])
-    print("| Kernel | Best level | Speedup | 99% interval | Again | Phases |")
+    print("| Kernel | Best level | Speedup | Interval | Again | Phases |")
     print("|---|---|---|---|---|---|")
     for r in (result for result in results if result["verdict"] == "improved"):
         later = f"{again[r['program']]:.2f}" if again else ""

@@ -19,7 +19,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from phasewright.evaluator.llvm.toolchain import find_toolchain
-from phasewright.evaluator.measure.confirmation import median_interval
+from phasewright.evaluator.measure.intervals import median_interval
 
 OUT = Path(__file__).parent / "out" / "real-builds"
 COMMAND = shlex.quote(str(Path(sys.executable).with_name("phasewright")))

@@ -42,7 +42,7 @@ def rival(name: str, kind: str) -> Path:
 
 def _stand_ins(kind: str, profile: str, folder: Path) -> str:
     """A PATH on which each compiler adds the flags of that kind."""
-    shutil.rmtree(tools := folder.with_name("bin"), ignore_errors=True)
+    shutil.rmtree(tools := folder.with_name(f"bin-{kind}"), ignore_errors=True)
     tools.mkdir(parents=True)
     llvm, lto = find_toolchain(), "lto" in kind
     lld = install_packages("lld", "LLVM's linker", ["lld"]) / "bin" / "ld.lld"

@@ -56,8 +56,9 @@ class Workbench:
             stack.callback(shutil.rmtree, self.scratch, ignore_errors=True)
             self.quiet, self.progress = QuietLock(), Progress()
             # With any target, since its runner deletes the scratch folder after a kill.
-            here = LocalTarget(host, self.scratch, self.quiet, self.progress)
+            here = LocalTarget(host, self.scratch, self.quiet, self.progress, jobs)
             stack.callback(here.runner.close)
+            stack.callback(here.lanes.close)
             self.target = stack.enter_context(
                 kind_for(placement).open(here, placement, self.method, timed)
             )

@@ -24,7 +24,7 @@ from ..project.regions import Assignment
 from ..project.standards import OWN, STANDARDS, Enhanced, Standard
 from ..settings.constraints import Constraint, constrained
 from ..settings.measurement import Limits
-from ..targets.local import WORK
+from ..targets.connection import WORK
 from ..targets.runner import Runner
 from .job import Job
 from .knockout import knockout
@@ -34,6 +34,7 @@ from .race import Entrant, race, timed_outcome, with_counters
 from .reference import calibrate, establish, jobs_of, references_of
 from .rounding import Rounding
 from .sampler import Sampler
+from .together import with_together
 
 log = logging.getLogger(__name__)
 
@@ -188,7 +189,14 @@ class Baselines:
 
     def _establish(self, jobs: Sequence[Job], limits: Limits, runner: Runner) -> Standard:
         """Learn the right output, and return the level that gave it."""
-        known = partial(establish, runner, self._bench.method, self._program, limits, self.binaries)
+        bench = self._bench
+        lanes = bench.target.lanes if TIME in self.raced else None
+
+        def known(some: Sequence[Job]) -> tuple[Standard, Sampler]:
+            given = runner, bench.method, self._program, limits, self.binaries
+            level, sampler = establish(*given, some)
+            return level, with_together(sampler, lanes, self.binaries[level].path)
+
         source, self.sampler = known([job for job in jobs if not job.workload.held_out])
         self.held_out = {
             job.workload.name: known([job])[1] for job in jobs if job.workload.held_out

@@ -8,16 +8,16 @@ from pathlib import Path
 from random import Random
 from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..build.code import copy_binary, delete_binary
+from .intervals import LayoutPair, margin_of, median_interval
 from .race import Layouts
 from .sampler import Sampler
 
-CONFIDENCE = 0.99
-# The whole interval must clear this: a smaller gain can be real now and gone in an hour.
+# A gain must be proven to clear this: a smaller gain can be real now and gone in an hour.
 LEAST_GAIN = 1.01
-# The interval needs 8 blocks to have ends at all.
+# The test needs 8 blocks to prove anything.
 LEAST_PAIRS, _MOST_PAIRS = 10, 120
 MOST_SECONDS = 30
 _PAIRS_PER_BLOCK, _IN_BLOCKS_FROM = 3, 60
@@ -29,7 +29,10 @@ TimePair = Callable[[Path, Path, int, bool], tuple[float, float]]
 
 @dataclass(frozen=True, slots=True)
 class Confirmation:
-    """`speedup` is baseline / winner. The samples are seconds, or for a size, one exact value."""
+    """`speedup` is baseline / winner. The samples are seconds, or for a size, one exact value.
+
+    The `interval` is where a later timing is likely to fall.
+    """
 
     speedup: float
     interval: tuple[float, float]
@@ -44,18 +47,23 @@ class Confirmation:
 
     @classmethod
     def timed(
-        cls, *programs: tuple[Sequence[float], Sequence[float]], clocked: bool = True
+        cls,
+        *programs: tuple[Sequence[float], Sequence[float]],
+        clocked: bool = True,
+        layouts: Sequence[LayoutPair] = (),
     ) -> "Confirmation":
         """From as many baseline and winner samples of each program, by their geometric mean.
 
         Samples that are `clocked` often tie, but their ratio is known only to a tick of the clock.
+        `layouts` has those of each block.
         """
         blocks = _means([_blocks(before, after) for before, after in programs])
-        speedup, (low, high) = median(blocks), median_interval(blocks)
+        speedup, (low, _) = median(blocks), median_interval(blocks)
         blur = mean_of([_blur(*sides) for sides in programs]) if clocked else 1
-        interval = min(low, speedup / blur), max(high, speedup * blur)
+        margin = max(margin_of(blocks, layouts, drifts=clocked), blur)
+        improved = min(low, speedup / blur) >= LEAST_GAIN and speedup > margin
         before, after = (_means(side) for side in zip(*programs, strict=True))
-        return cls(speedup, interval, interval[0] >= LEAST_GAIN, before, after)
+        return cls(speedup, (speedup / margin, speedup * margin), improved, before, after)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Confirmation":
@@ -87,7 +95,7 @@ def confirm(
     towards a gain at most one time in 200.
     """
     timed = _timed_pairs(time_pair, baseline, winner, pairs, _per_block(pairs), scratch)
-    found = Confirmation.timed(_sides(timed), clocked=clocked)
+    found = _judged(timed, clocked)
     if found.improved or found.speedup < LEAST_GAIN:
         return found
     # The blocks must keep their size.
@@ -95,11 +103,25 @@ def confirm(
     timed += _timed_pairs(
         time_pair, baseline, winner, int(min(more(), most)), _per_block(pairs), scratch
     )
-    return Confirmation.timed(_sides(timed), clocked=clocked)
+    return _judged(timed, clocked)
 
 
-def _sides(pairs: Sequence[tuple[float, float]]) -> tuple[list[float], list[float]]:
-    return [before for before, _ in pairs], [after for _, after in pairs]
+def surer(alone: Confirmation, together: Confirmation) -> Confirmation:
+    """Users run a program alone. Runs together count only if they say the same, more precisely."""
+    (low, high), (least, most) = alone.interval, together.interval
+    return together if low <= together.speedup <= high and most / least < high / low else alone
+
+
+class _Pair(NamedTuple):
+    before: float
+    after: float
+    layouts: LayoutPair
+
+
+def _judged(pairs: Sequence[_Pair], clocked: bool) -> Confirmation:
+    sides = [each.before for each in pairs], [each.after for each in pairs]
+    layouts = [each.layouts for each in pairs[:: _per_block(len(pairs))]]
+    return Confirmation.timed(sides, clocked=clocked, layouts=layouts)
 
 
 def _timed_pairs(
@@ -109,7 +131,7 @@ def _timed_pairs(
     pairs: int,
     per_block: int,
     scratch: Path,
-) -> list[tuple[float, float]]:
+) -> list[_Pair]:
     coin, timed = Random(), []
     with TemporaryDirectory(dir=scratch) as folder:
         layouts = zip(_dealt(baseline, coin), _dealt(winner, coin), strict=True)
@@ -119,7 +141,8 @@ def _timed_pairs(
             for copy, original in sorted(zip(copies, originals, strict=True)):
                 copy_binary(original, copy)
             timed += [
-                time_pair(copies[0], copies[1], turn, coin.random() < 0.5) for _ in range(per_block)
+                _Pair(*time_pair(copies[0], copies[1], turn, coin.random() < 0.5), originals)
+                for _ in range(per_block)
             ]
             for copy in copies:
                 delete_binary(copy)
@@ -154,13 +177,3 @@ def _means(rows: Sequence[Sequence[float]]) -> tuple[float, ...]:
 def mean_of(values: Sequence[float]) -> float:
     """The geometric mean, which for equal values has no rounding error."""
     return min(values) if len(set(values)) == 1 or 0 in values else geometric_mean(values)
-
-
-def median_interval(values: Sequence[float]) -> tuple[float, float]:
-    """The sign test's interval, which assumes nothing about the shape of the noise."""
-    from scipy.special import bdtr  # the binomial distribution, without scipy.stats's 1 s import
-
-    ordered, count = sorted(values), len(values)
-    tail = (1 - CONFIDENCE) / 2
-    outside = sum(1 for below in range(count) if bdtr(below, count, 0.5) <= tail)
-    return (ordered[outside - 1], ordered[-outside]) if outside else (0.0, inf)

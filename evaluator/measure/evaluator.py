@@ -107,7 +107,7 @@ class Evaluator:
     @property
     def confirming_seconds(self) -> float:
         """For one comparison on one workload. A front takes many."""
-        return self.part_of_the_time(0.04 if len(self.objectives) == 1 else 0.01, MOST_SECONDS)
+        return self.part_of_the_time(0.03 if len(self.objectives) == 1 else 0.01, MOST_SECONDS)
 
     def part_of_the_time(self, share: float, most: float) -> float:
         """Seconds for a step that takes what it is given."""

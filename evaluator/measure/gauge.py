@@ -72,7 +72,7 @@ class Gauge:
             best = max(self._time_to_beat(binary) for binary in binaries) / value
         else:
             best = self._baselines.limits[sampler.metric] / value
-        rounds = sampler.affordable(3, least=3, most=9, seconds=3)
+        rounds = sampler.affordable(3, least=3, most=5 if sampler.is_together else 9, seconds=3)
         entrants = race(sampler, pacer.layouts, [each.layouts for each in binaries], rounds, best)
         return [
             timed_outcome(sampler, *pair, value) for pair in zip(binaries, entrants, strict=True)

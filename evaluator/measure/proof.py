@@ -13,12 +13,13 @@ from ..outcome import Failure, Outcome, Status
 from ..project.regions import Assignment
 from ..project.standards import Standard
 from ..settings.constraints import constrained
-from .confirmation import Confirmation, affordable_pairs, confirm
+from .confirmation import Confirmation, affordable_pairs, confirm, surer
 from .evaluator import Evaluator
 from .race import Entrant, heat
 from .sampler import Sampler
 
 _COMPILE_PAIRS = 12
+_FOR_RUNS_TOGETHER = 0.6  # of the time for a comparison
 _LONGEST_TIMED_HOLD_OUT = 5.0
 
 
@@ -87,20 +88,23 @@ def race_afresh(
     before = layouts_of(evaluator, evaluator.baselines.binaries[level], count)
     after = layouts_of(evaluator, winner, count)
     seconds = min(evaluator.confirming_seconds, evaluator.ends - time.monotonic())
-    given = (
-        before,
-        after,
-        pairs or affordable_pairs(sampler, seconds),
-        evaluator.builder.folder,
-    )
 
-    def more() -> int:
-        """Several programs must keep to one number."""
-        left = min(seconds, (evaluator.ends - time.monotonic()) / 2)
-        return 0 if pairs else sampler.affordable(2, 0, given[2], left)
+    def judged(own: Sampler, share: float, may_add: bool = True) -> Confirmation:
+        first = pairs or affordable_pairs(own, share * seconds)
+
+        def more() -> int:
+            """Several programs must keep to one number."""
+            left = min(seconds, (evaluator.ends - time.monotonic()) / 2)
+            return own.affordable(2, 0, first, left) if may_add and not pairs else 0
+
+        given = before, after, first, evaluator.builder.folder
+        return confirm(partial(_time_pair, own), *given, own.metric.clocked, more)
 
     def confirmed(own: Sampler) -> Confirmation:
-        return confirm(partial(_time_pair, own), *given, own.metric.clocked, more)
+        if not own.is_together:
+            return judged(own, 1)
+        alone = judged(replace(own, together=None), 1 - _FOR_RUNS_TOGETHER, may_add=False)
+        return surer(alone, judged(own, _FOR_RUNS_TOGETHER))
 
     try:
         return sampler.on(evaluator.bench.target, confirmed, timed=True)

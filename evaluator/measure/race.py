@@ -18,6 +18,7 @@ from .sampler import Sampler
 
 # After this many samples, a binary that is this much slower than the best is dropped.
 _MARGINS = {1: 1.4, 2: 1.12, 3: 1.05, 5: 1.01}
+_MARGINS_TOGETHER = {1: 1.03, 2: 1.015, 3: 1.005}
 _BASELINE_TRIES = 3
 
 Layouts = Sequence[Path]
@@ -47,6 +48,7 @@ def race(
     """Sample each up to `rounds` times, while it may still beat the ratio `best`."""
     if samples := sampler.method.samples:
         rounds, best = samples, inf
+    margins = _MARGINS_TOGETHER if sampler.is_together else _MARGINS
     entrants = [Entrant(layouts) for layouts in others]
     running = entrants
     for turn in range(rounds):
@@ -54,7 +56,7 @@ def race(
             running = running[::-1]
         for start in range(0, len(running), 2):
             heat(sampler, baseline, running[start : start + 2], turn, first=turn // 2 % 2 == 0)
-        bar = best * _MARGINS.get(turn + 1, inf)
+        bar = best * margins.get(turn + 1, inf)
         running = [e for e in entrants if e in running and not e.failure and e.ratio <= bar]
     return entrants
 

@@ -108,6 +108,16 @@ def calibrate(sampler: Sampler, fastest: Path) -> Sampler:
     return replace(sampler, wall=sample.wall)
 
 
+def decoy_for(job: Job) -> Path:
+    """A binary with which no run is right."""
+    decoy, recording = job.reference.with_suffix(".decoy"), job.program.graph.recording
+    for file in [decoy / place for place in recording.places] if recording else [decoy]:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(_FATAL_PROGRAM if job.workload.check else _WRONG_PROGRAM)
+        file.chmod(0o700)
+    return decoy
+
+
 def _record(sampler: Sampler, binaries: Mapping[Standard, Binary]) -> tuple[Standard, Sample]:
     errors = []
     for level in (level for level in references_of(sampler.program) if level in binaries):
@@ -148,13 +158,7 @@ def _check_written(program: Program, job: Job) -> None:
 def _check_started(sampler: Sampler) -> None:
     """A run must go wrong if the program does. A check of the user's may be lax on purpose."""
     [job], program = sampler.jobs, sampler.program
-    decoy = job.reference.with_suffix(".decoy")
-    recording = program.graph.recording
-    for file in [decoy / place for place in recording.places] if recording else [decoy]:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(_FATAL_PROGRAM if job.workload.check else _WRONG_PROGRAM)
-        file.chmod(0o700)
-    if not sampler.run([decoy])[0].fault:
+    if not sampler.run([decoy_for(job)])[0].fault:
         place = shown_path(program.places[0], job.workload.folder or program.folder)
         raise InputError(
             f"the command '{job.workload.command}' does not run the candidate, or ignores what "

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import geometric_mean
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from ..errors import MachineError
 from ..files import MEGABYTE
@@ -47,6 +47,14 @@ class Sample:
         return self.values[TIME]
 
 
+class SharedCore(Protocol):
+    """A way to sample several builds at once."""
+
+    usable: bool
+
+    def sample(self, sampler: "Sampler", executables: Sequence[Path], turn: int) -> list[float]: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Sampler:
     """A harness calls its kernel `calls` times.
@@ -64,6 +72,11 @@ class Sampler:
     wall: float = 0.0
     metric: Metric = TIME
     method: Method = field(default_factory=Method)
+    together: SharedCore | None = None
+
+    @property
+    def is_together(self) -> bool:
+        return bool(self.together and self.together.usable and self.metric is TIME)
 
     def on(self, target: Target, work: Callable[["Sampler"], _Result], timed: bool) -> _Result:
         """Do running work, which gets this sampler with one of the target's runners."""
@@ -71,40 +84,44 @@ class Sampler:
 
     def record(self, executable: Path) -> Sample:
         """Run once, and make what it writes the reference."""
-        runs = [replace(run, send=True, expect=None) for run in self._requests(executable, 0)]
+        runs = [replace(run, send=True, expect=None) for run in self.requests(executable, 0)]
         replies = self.runner.run(runs)
         for job, ran in zip(self.jobs, replies, strict=True):
             job.reference.write_bytes(ran.sent or b"")
-        return self._judged(runs, replies)
+        return self.judged(runs, replies)
 
     def only(self, job: Job) -> "Sampler":
         return replace(self, jobs=[job])
 
     def written(self, executable: Path, job: Job) -> Written | None:
         """What one run writes, unjudged. None if it does not end as it should."""
-        [run] = self.only(job)._requests(executable, 0)
+        [run] = self.only(job).requests(executable, 0)
         [ran] = self.runner.run([replace(run, send=True, expect=None)])
         return None if ran.sent is None else job.judge.read(ran.sent)
 
     def run(self, executables: Sequence[Path], turn: int = 0) -> list[Sample]:
         """Run each, back to back. They share a core and a layout of data, which `turn` picks."""
         counted = [self.metric] if self.metric in COUNTERS else []
-        requests = [self._requests(path, turn, counted) for path in executables]
+        requests = [self.requests(path, turn, counted) for path in executables]
         # Workload by workload, so that the runs to be compared are neighbours.
         replies = self.runner.run([run for runs in zip(*requests, strict=True) for run in runs])
         return [
-            self._judged(runs, replies[place :: len(requests)], counted)
+            self.judged(runs, replies[place :: len(requests)], counted)
             for place, runs in enumerate(requests)
         ]
 
     def sample(self, executables: Sequence[Path], turn: int = 0) -> list[float | Failure]:
+        """The metric for each, on a scale that holds for this call."""
+        together = self.together if self.is_together and len(executables) > 1 else None
+        if together and (values := together.sample(self, executables, turn)):
+            return [*values]
         return [each.fault or self._value(each) for each in self.run(executables, turn)]
 
     def noted(self, executable: Path) -> Sample:
         """Run a build with instruments, which writes to the file $PHASEWRIGHT_NOTES."""
-        whole = (replace(run, send=True, expect=None) for run in self._requests(executable, 0))
+        whole = (replace(run, send=True, expect=None) for run in self.requests(executable, 0))
         runs = [replace(run, bundle=True, notes=True) for run in whole]
-        return self._judged(runs, self.runner.run(runs))
+        return self.judged(runs, self.runner.run(runs))
 
     def count(self, executable: Path, counters: Sequence[Metric]) -> dict[str, float]:
         """For one call of the kernel, or one run. A counter that is missing is left out."""
@@ -112,12 +129,12 @@ class Sampler:
         known = [each for each in counters if printed or each in self.runner.events]
         step = len(COUNTERS) if printed else AT_ONCE
         groups = [known[start : start + step] for start in range(0, len(known), step)]
-        requests = [self._requests(executable, 0, group) for group in groups]
+        requests = [self.requests(executable, 0, group) for group in groups]
         replies = iter(
             self.runner.run([run for runs in requests for run in runs]) if requests else ()
         )
         for group, runs in zip(groups, requests, strict=True):
-            values = self._judged(runs, [next(replies) for _ in runs], group).values
+            values = self.judged(runs, [next(replies) for _ in runs], group).values
             found |= {str(counter): values[counter] for counter in group if counter in values}
         return found
 
@@ -125,7 +142,7 @@ class Sampler:
         """How many rounds of `runs_each` runs fit in `seconds`, within the bounds."""
         return max(least, min(most, int(seconds / max(runs_each * self.wall, 1e-9))))
 
-    def _judged(
+    def judged(
         self, runs: Sequence[Run], replies: Sequence[Ran], counted: Sequence[Metric] = ()
     ) -> Sample:
         wall, each, notes = sum(ran.wall for ran in replies), [], []
@@ -198,7 +215,7 @@ class Sampler:
             raise MachineError(f"{self.metric} could not be counted: is another profiler running?")
         return sample.values[self.metric] or 1 / self.calls  # samples are compared as ratios
 
-    def _requests(self, executable: Path, turn: int, counted: Sequence[Metric] = ()) -> list[Run]:
+    def requests(self, executable: Path, turn: int, counted: Sequence[Metric] = ()) -> list[Run]:
         program, method, known = self.program, self.method, self.runner.events
         events = () if program.printed_metrics else tuple(known[c] for c in counted if c in known)
         harness = {"PHASEWRIGHT_CALLS": str(self.calls), "PHASEWRIGHT_LAYOUT": str(turn)}

@@ -44,6 +44,7 @@ class Method(Group, title="How runs are taken"):
     core: int | None = setting(None, "Run on this core.", ge=0, le=1023)
     fifo: bool = setting(False, "Use FIFO scheduling.")
     governor: str | None = setting(None, "Set it meanwhile: performance.", "NAME", pattern=r"^\w+$")
+    alone: bool = setting(False, "Never time builds together on one core.")
     full_links: bool = setting(False, "Link every trial, to have its executable's size.")
 
 

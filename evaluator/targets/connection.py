@@ -17,6 +17,7 @@ from ..host.tools import Command, contents, memory_file
 from .counters import Event
 
 End = Literal["exit", "signal", "timeout", "memory", "rejected"]
+WORK = "work"  # the folder, in a runner's own, that it restores for each run
 _VALUES = "stdin", "expect", "core", "cpu", "clean", "place", "shell", "check"
 _SWITCHES = "send", "harnessed", "fifo", "bundle", "errors", "notes", "written"
 _CLOSING_SECONDS = 5
@@ -66,6 +67,7 @@ class Run:
     errors: bool = False
     notes: bool = False
     written: bool = False
+    libraries: tuple[Path, ...] = ()  # folders of the copy, in which a lane has the loader look
 
     def encode(self) -> bytes:
         return request(
@@ -103,6 +105,7 @@ class Ran:
     detail: str
     counts: tuple[int | None, ...] = ()
     sent: bytes | None = None
+    processor: float = 0.0  # seconds
 
     @property
     def wrote_too_much(self) -> bool:
@@ -143,6 +146,10 @@ class Connection:
     def run(self, batch: Sequence[Run], first: bytes = b"") -> list[Ran]:
         """One round trip. `first` has requests that get no reply."""
         self.send(first + b"".join(run.encode() for run in batch))
+        return self.replies(batch)
+
+    def replies(self, batch: Sequence[Run]) -> list[Ran]:
+        """To runs that have been sent."""
         replies = [self._reply(run) for run in batch]
         for error in (reply for reply in replies if isinstance(reply, str)):
             for start, remedy in _BAD_SETTINGS.items():
@@ -181,7 +188,7 @@ class Connection:
         while not (line := self.line()):
             pass  # a sign of life
         end, *numbers = line.decode().split()
-        code, wall, kernel, memory, same, length, *counts = map(int, numbers)
+        code, wall, busy, kernel, memory, same, length, *counts = map(int, numbers)
         while len(self._received) < length:
             self._receive()
         tail = self._take(length)
@@ -193,7 +200,9 @@ class Connection:
         reported = max(kernel, 1) / 1e9 if kernel >= 0 else None
         counted = tuple(count if count >= 0 else None for count in counts)
         measured = wall / 1e9, reported, memory * 1024
-        return Ran(cast(End, end), code, *measured, bool(same), detail, counted, sent)
+        return Ran(
+            cast(End, end), code, *measured, bool(same), detail, counted, sent, max(busy, 1) / 1e9
+        )
 
     def _receive(self) -> None:
         self._await(self._from.fileno(), select.POLLIN)

@@ -13,11 +13,11 @@ from ..llvm.toolchain import Toolchain
 from ..settings.measurement import Method, Placement
 from .connection import Connection, Ran, Run
 from .counters import arm_core, events_of
+from .lanes import Lanes
 from .runner import GOVERNORS, build_runner, set_governor
 from .target import Target, Work
 
 _Result = TypeVar("_Result")
-WORK = "work"  # the folder in the scratch folder that the runner restores for each run
 
 
 class LocalRunner:
@@ -44,11 +44,17 @@ class LocalTarget(Target):
     local = True
 
     def __init__(
-        self, toolchain: Toolchain, scratch: Path, quiet: QuietLock, progress: Progress
+        self,
+        toolchain: Toolchain,
+        scratch: Path,
+        quiet: QuietLock,
+        progress: Progress,
+        jobs: int | None = None,
     ) -> None:
         self.toolchain, self._quiet = toolchain, quiet
         with quiet.busy():
             self.runner = LocalRunner(toolchain, scratch, progress)
+        self.lanes: Lanes = Lanes(build_runner(toolchain), scratch, progress, jobs)
 
     def submit(
         self, work: Work[_Result], timed: bool, binary: str | None = None

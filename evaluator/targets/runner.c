@@ -3,11 +3,12 @@
  *     runner FOLDER [PATIENCE]
  *
  * A request on standard input is a list of NUL-terminated "key=value" fields, ended by an empty
- * field. The reply to one with `exe` is a line "END CODE WALL KERNEL MEMORY SAME LENGTH COUNT...",
- * and then LENGTH bytes of detail:
+ * field. The reply to one with `exe` is a line "END CODE WALL BUSY KERNEL MEMORY SAME LENGTH
+ * COUNT...", and then LENGTH bytes of detail:
  *   END     exit, signal or timeout; memory, if it held more than `memory`; rejected, by the
  *           shell command `check`; or error, if the program could not be started
  *   WALL    nanoseconds from exec to exit
+ *   BUSY    nanoseconds of processor time, with that of the processes that it waited for
  *   KERNEL  nanoseconds that the program wrote to $PHASEWRIGHT_REPORT_FD, or -1
  *   MEMORY  the most kilobytes that one of its processes held
  *   SAME    1 if the output equals the `expect` file
@@ -331,6 +332,11 @@ static int describe_difference(char *detail, struct bytes got, struct bytes expe
                   expected.data + from);
 }
 
+static long long processor_time(const struct rusage *usage) {
+  return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * SECOND +
+         (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1000LL;
+}
+
 static long long reported_time(int report) {
   char digits[32] = "";
   ssize_t size = pread(report, digits, sizeof digits - 1, 0);
@@ -502,8 +508,8 @@ static void serve(const struct request *request) {
     }
     if (text(request, "send") && !same) detail = output;
   }
-  printf("%s %d %lld %lld %ld %d %zu", end, code, ending.wall, reported_time(report),
-         ending.usage.ru_maxrss, same, detail.size);
+  printf("%s %d %lld %lld %lld %ld %d %zu", end, code, ending.wall, processor_time(&ending.usage),
+         reported_time(report), ending.usage.ru_maxrss, same, detail.size);
   for (int i = 0; i < counted; i++) printf(" %lld", counts[i]);
   putchar('\n');
   fwrite(detail.data, 1, detail.size, stdout);

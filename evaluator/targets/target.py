@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from ..host.interrupts import is_done, uninterrupted
 from ..host.progress import Progress
 from ..llvm.toolchain import Toolchain
+from .lanes import Lanes
 from .runner import Runner
 
 _Result = TypeVar("_Result")
@@ -47,6 +48,7 @@ class Target(ABC):
     toolchain: Toolchain
     device: Device | None = None
     local = False
+    lanes: Lanes | None = None
     progress = Progress()
     slots = 1
     states: Mapping[str, str] = MappingProxyType({})

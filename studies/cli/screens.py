@@ -4,7 +4,6 @@ import shlex
 import textwrap
 from collections.abc import Mapping, Sequence
 
-from ...evaluator.measure.confirmation import CONFIDENCE
 from ...evaluator.metrics import (
     METRICS,
     SIZE,
@@ -154,7 +153,7 @@ def _headline(result: Result) -> str:
     if result.build.assignment.level is OWN:
         return "Nothing beat your own build, so a recipe changes nothing.\n"
     gain = f"{own.speedup:.3f}x {_better(result.objective)} {OWN.flag}"
-    proof = "{:.0%} interval {:.3f} to {:.3f}".format(CONFIDENCE, *own.interval)
+    proof = "{:.0%} interval {:.3f} to {:.3f}".format(result.confidence, *own.interval)
     if result.objective.exact:
         gain, proof = (
             f"{1 - 1 / own.speedup:.1%} smaller than {OWN.flag}",
@@ -185,7 +184,8 @@ def _verdict(result: Result) -> str:
         saved = 1 - 1 / tried.speedup
         return f"{result.verdict}: {saved:.1%} smaller than {level} ({tried.speedup:.3f}x, exact)."
     low, high = tried.interval
-    proof = f"{CONFIDENCE:.0%} interval {low:.3f} to {high:.3f}, {len(tried.samples)} fresh pairs"
+    proof = f"{result.confidence:.0%} interval {low:.3f} to {high:.3f}"
+    proof += f", {len(tried.samples)} fresh pairs"
     better = _better(result.objective)
     if result.gain:
         return f"improved: {tried.speedup:.3f}x {better} {level} ({proof})."

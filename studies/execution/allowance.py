@@ -7,7 +7,7 @@ from ...evaluator.measure.suite import Suite
 from .front import MOST_POINTS
 
 _FOR_COMBINING, _FOR_THE_REST = 0.02, 0.01  # the rest is to rebuild, link and store the result
-_FOR_CHOOSING = 0.12  # of what a search took
+_FOR_CHOOSING = 0.08  # of what a search took
 
 
 class Allowance:
@@ -20,7 +20,10 @@ class Allowance:
         for evaluator in evaluators if total else ():
             evaluator.ends = self._ends
         each = (
-            max(evaluator.confirming_seconds, 2 * LEAST_PAIRS * sampler.wall)
+            max(
+                evaluator.confirming_seconds,
+                2 * LEAST_PAIRS * (1 + sampler.is_together) * sampler.wall,
+            )
             for evaluator in evaluators
             for sampler in (evaluator.baselines.sampler, *evaluator.baselines.held_out.values())
         )

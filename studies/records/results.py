@@ -6,7 +6,8 @@ from enum import StrEnum
 from statistics import geometric_mean, median
 from typing import Any, NamedTuple, Self
 
-from ...evaluator.measure.confirmation import CONFIDENCE, LEAST_GAIN, Confirmation
+from ...evaluator.measure.confirmation import LEAST_GAIN, Confirmation
+from ...evaluator.measure.intervals import COVERAGE
 from ...evaluator.metrics import SIZE, Metric, exact_one, metric_named, sampled
 from ...evaluator.outcome import Outcome
 from ...evaluator.project.regions import PROGRAM, Assignment, Region
@@ -198,6 +199,7 @@ class Result:
     shares: Mapping[str, float] = field(default_factory=dict)
     own: OwnGain | None = None
     changes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    confidence: float = COVERAGE  # as its intervals were labelled when they were measured
 
     @property
     def by_function(self) -> bool:
@@ -236,7 +238,7 @@ class Result:
             "verdict": str(self.verdict),
             "speedup": self.speedup,
             "interval": list(self.interval),
-            "confidence": CONFIDENCE,
+            "confidence": self.confidence,
             "own": self.own and encode(self.own),
             **self.build.to_json(),
             **encode(self.tally),
@@ -271,6 +273,7 @@ class Result:
             data["shares"],
             decode(OwnGain, data["own"], "the study") if data.get("own") else None,
             data.get("changes", {}),
+            data["confidence"],
         )
 
 

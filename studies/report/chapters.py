@@ -91,7 +91,7 @@ def _time_and_size(subject: Subject) -> Iterator[Block]:
     }
     caption = (
         f"What the searches for {subject.metric} delivered, against the best level in each metric. "
-        "A line spans the repeats, or for a single run its 99% interval."
+        "A line spans the repeats, or for a single run its interval."
     )
     yield Chart("winners", caption, partial(bars, [*subject.programs, *[_MEAN] * several], panels))
 

@@ -9,12 +9,8 @@ from random import Random
 import pytest
 from scipy.stats import quantile_test
 
-from phasewright.evaluator.measure.confirmation import (
-    CONFIDENCE,
-    Confirmation,
-    confirm,
-    median_interval,
-)
+from phasewright.evaluator.measure.confirmation import Confirmation, confirm, surer
+from phasewright.evaluator.measure.intervals import CONFIDENCE, COVERAGE, median_interval
 from phasewright.evaluator.measure.knockout import knockout, mean_ratio
 from phasewright.evaluator.measure.race import race
 from phasewright.evaluator.outcome import Failure, Status
@@ -23,6 +19,8 @@ from phasewright.evaluator.settings.measurement import Method
 
 class Stopwatch:
     """A file's name is its time, on a machine whose speed changes from one heat to the next."""
+
+    is_together = False
 
     def __init__(self, samples=None):
         self.heats = []
@@ -108,7 +106,7 @@ def test_a_knockout_gives_the_best_the_most_runs():
 
 
 def test_a_disturbed_winner_does_not_flatter_those_knocked_out():
-    class Disturbed:
+    class Disturbed(Stopwatch):
         affordable = staticmethod(lambda *_: 3)
 
         def sample(self, paths, turn):
@@ -130,7 +128,7 @@ def test_a_real_gain_is_found(verdicts):
 def test_a_loss_or_a_sliver_is_no_improvement(verdicts, gain, improved):
     [verdict] = verdicts(gain, 1, noise=0, pairs=10)
     assert verdict.improved is improved
-    assert verdict.interval == pytest.approx((gain, gain))
+    assert verdict.interval[0] < verdict.speedup == pytest.approx(gain)
 
 
 @pytest.mark.parametrize("after", [[30e-9] * 120, [30e-9] * 110 + [40e-9] * 10])
@@ -142,3 +140,43 @@ def test_times_that_tie_on_a_coarse_clock_still_have_an_interval(after):
 
 def test_counts_that_tie_are_exact():
     assert Confirmation.timed(([40] * 10, [20] * 10), clocked=False).interval == (2, 2)
+
+
+def placed(folder, gain, luck, rng):
+    """A verdict on builds whose layouts differ by `luck`, and their ratio in yet another one."""
+    sides = [[folder / f"{side}{layout}" for layout in range(16)] for side in "ab"]
+    for paths, seconds in zip(sides, (gain, 1), strict=True):
+        for path in paths:
+            path.write_text(str(seconds * rng.lognormvariate(0, luck)))
+
+    def time_pair(before, after, *_):
+        return [float(path.read_text()) * rng.lognormvariate(0, 0.01) for path in (before, after)]
+
+    later = gain * rng.lognormvariate(0, luck) / rng.lognormvariate(0, luck)
+    return confirm(time_pair, *sides, 48, folder), later
+
+
+def test_the_interval_covers_other_layouts(tmp_path):
+    rng = Random(0)
+    found = [placed(tmp_path, 1.03, 0.04, rng) for _ in range(200)]
+    inside = sum(c.interval[0] <= later <= c.interval[1] for c, later in found)
+    assert inside / len(found) > COVERAGE - 0.15  # the interval of the median has under half
+    assert all(c.interval[0] > 1 for c, _ in found if c.improved)
+
+
+def test_layouts_that_do_not_matter_leave_the_interval_narrow(tmp_path):
+    verdict, _ = placed(tmp_path, 1.05, 0, Random(0))
+    assert verdict.improved
+    assert verdict.interval[1] / verdict.interval[0] < 1.06
+
+
+@pytest.mark.parametrize(
+    ("alone", "counts"),
+    [((0.99, 1.09), "together"), ((0.96, 1.03), "alone"), ((1.035, 1.045), "alone")],
+)
+def test_runs_together_count_only_if_they_are_surer_and_runs_alone_agree(alone, counts):
+    found = {
+        "alone": Confirmation(sum(alone) / 2, alone, False, (), ()),
+        "together": Confirmation(1.04, (1.02, 1.06), True, (), ()),
+    }
+    assert surer(**found) is found[counts]

@@ -69,7 +69,7 @@ def test_a_gain_in_time_is_confirmed_on_fresh_runs(cli, program):
       puts("done");"""
     program(body, top=top)
     ran = cli("tune", "prog.c", "--trials", 32)
-    assert re.search(r"improved: \S+x as fast as -O\w \(99% interval \S+ to \S+", ran.stdout)
+    assert re.search(r"improved: \S+x as fast as -O\w \(90% interval \S+ to \S+", ran.stdout)
     assert all(f"\n-{level} " in ran.stdout for level in ("O0", "O1", "O2", "O3", "Os", "Oz"))
     assert all(f"/{tool} " in ran.stdout for tool in ("clang", "opt", "llc"))
     assert "32 trials, best so far" in ran.stderr
