@@ -5,11 +5,13 @@
  *   PHASEWRIGHT_LAUNCH    a shell script, which gets each compiler and its arguments
  *   PHASEWRIGHT_RECORD    a folder. Each tool that succeeds adds a record to `log` in it
  *   PHASEWRIGHT_KEEP_OUT  with that, the user's own folder, in which nothing may run
+ *   PHASEWRIGHT_OBJECTS   a file, in which the linker that a compiler starts lists its objects
  *
  * A record is NUL-terminated fields, ended by an empty one. A field starts with its kind:
  *   k  compiler, archiver or linker    t  the tool's path    d  its working folder
  *   a  an argument, with response files spelt out            e  a variable that it heeds
  *   <  KEY NAME, for a file that it names, before it ran     >  the same, after it ran
+ *   o  the same, for an object that it gave its linker
  * A build may delete or replace such a file, so `kept/KEY` is a hard link to it.
  */
 #define _GNU_SOURCE
@@ -120,9 +122,27 @@ static void keep_named(char when) {
   }
 }
 
+/* A compiler that also links deletes its objects, and compiling them again may take minutes. */
+static void keep_objects(const char *list, char **argv) {
+  snprintf(folder, sizeof folder, "%.*s", (int)(strrchr(list, '/') - list), list);
+  if (!(record = fopen(list, "we"))) return;
+  while (*++argv) add_word(*argv, 0);
+  for (size_t i = 0; i < word_count; i++)
+    if (!strcmp(strrchr(words[i], '.') ?: "", ".o")) keep('o', words[i]);
+  fclose(record);
+}
+
+static void add_objects(const char *list) {
+  FILE *file = fopen(list, "re");
+  if (!file) return;
+  for (int c; (c = getc(file)) != EOF;) putc(c, record);
+  fclose(file);
+  unlink(list);
+}
+
 /* The child goes on to be the tool. */
 static void record_tool(const char *kind, const char *tool, const char *here, char **argv) {
-  char *text, log[2 * PATH_MAX];
+  char *text, log[2 * PATH_MAX], objects[2 * PATH_MAX];
   size_t size;
   int status;
   record = open_memstream(&text, &size);
@@ -133,11 +153,13 @@ static void record_tool(const char *kind, const char *tool, const char *here, ch
   for (size_t i = 0; i < word_count; i++) field('a', words[i]);
   keep_named('<');
   signal(SIGCHLD, SIG_DFL);
+  snprintf(objects, sizeof objects, "%s/objects-%d", folder, getpid());
   pid_t child = fork();
-  if (child == 0) return;
+  if (child == 0) return (void)setenv("PHASEWRIGHT_OBJECTS", objects, 1);
   if (child < 0 || waitpid(child, &status, 0) < 0) perror("phasewright"), _exit(1);
   if (status) _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
   keep_named('>');
+  add_objects(objects);
   putc(0, record);
   fclose(record);
   snprintf(log, sizeof log, "%s/log", folder);
@@ -148,6 +170,7 @@ static void record_tool(const char *kind, const char *tool, const char *here, ch
 
 static _Noreturn void launch(char *script, char *tool, int argc, char **argv) {
   char *command[argc + 3];
+  unsetenv("PHASEWRIGHT_OBJECTS"); /* they would be the launcher's */
   command[0] = "sh", command[1] = script, command[2] = tool;
   memcpy(command + 3, argv + 1, argc * sizeof *argv);
   execv("/bin/sh", command);
@@ -158,7 +181,11 @@ static _Noreturn void launch(char *script, char *tool, int argc, char **argv) {
 __attribute__((constructor)) static void intercept(int argc, char **argv) {
   char *script = getenv("PHASEWRIGHT_LAUNCH"), *recording = getenv("PHASEWRIGHT_RECORD");
   char *home = getenv("PHASEWRIGHT_KEEP_OUT"), *tool = (char *)getauxval(AT_EXECFN);
-  char here[PATH_MAX];
+  char here[PATH_MAX], *objects = getenv("PHASEWRIGHT_OBJECTS");
+  if (objects && !strcmp(kind_of_tool() ?: "", "linker")) {
+    keep_objects(objects, argv);
+    unsetenv("PHASEWRIGHT_OBJECTS");
+  }
   if (!(script || recording) || !getcwd(here, sizeof here)) return;
   if (recording) snprintf(folder, sizeof folder, "%s", recording);
   if (recording && home && is_inside(here, home, strlen(home)) && !is_scratch(here)) {

@@ -15,7 +15,10 @@ COMPILER, ARCHIVER, LINKER = "compiler", "archiver", "linker"
 
 @dataclass(frozen=True, eq=False)
 class Invocation:
-    """One run of a tool. `before` and `after` have a kept copy of each file that it names."""
+    """One run of a tool. `before` and `after` have a kept copy of each file that it names.
+
+    `objects` has one of each that a compiler gave its linker, in their order.
+    """
 
     kind: str
     tool: str
@@ -23,6 +26,7 @@ class Invocation:
     words: tuple[str, ...]
     before: dict[str, Path] = field(repr=False)
     after: dict[str, Path] = field(repr=False)
+    objects: dict[str, Path] = field(repr=False)
 
     @cached_property
     def arguments(self) -> list[Argument]:
@@ -53,18 +57,18 @@ class Invocation:
 
 def read_log(folder: Path) -> Iterator[Invocation]:
     for record in os.fsdecode((folder / "log").read_bytes()).split("\0\0")[:-1]:
-        fields: dict[str, list[str]] = {kind: [] for kind in "ktdae<>"}
+        fields: dict[str, list[str]] = {kind: [] for kind in "ktdae<>o"}
         for text in record.split("\0"):
             fields[text[0]].append(text[1:])
         [kind], [tool], [here] = (fields[kind] for kind in "ktd")
         pairs = (each.partition("=") for each in fields["e"])
         changed = tuple(f"{k}={value}" for k, _, value in pairs if os.environ.get(k) != value)
-        before, after = (
+        before, after, objects = (
             {name: folder / "kept" / key for key, _, name in (e.partition(" ") for e in fields[w])}
-            for w in "<>"
+            for w in "<>o"
         )
         site, path = Site(Path(here), changed), os.path.join(here, tool)  # noqa: PTH118
-        yield Invocation(kind, path, site, tuple(fields["a"]), before, after)
+        yield Invocation(kind, path, site, tuple(fields["a"]), before, after, objects)
 
 
 def is_intact(kept: Path) -> bool:

@@ -100,11 +100,19 @@ class Tracer:
         objects, numbers = {}, {}
         apart = Role.INPUT, Role.OUTPUT, Role.LANGUAGE
         flags = words_of(each for each in link.arguments if each.role not in apart)
-        for source in link.sources:
+        made = [
+            k
+            for name, k in link.objects.items()
+            if link.path(name).parent == self._scratch / "tmp" and name not in link.before
+        ]
+        for number, source in enumerate(link.sources):
             language = ("-x", source.language) if source.language else ()
             kept, place = next(self._new_paths), next(self._new_paths)
             command: Command = [link.tool, *flags, *language, "-w", "-c", source.word, "-o", kept]
-            self._run(link, link.site.running(command))
+            if len(made) == len(link.sources):
+                put(made[number], kept)
+            else:  # it had its objects elsewhere
+                self._run(link, link.site.running(command))
             put(kept, place)
             objects[source.word] = str(place)
             numbers[place] = self.compiles.number(Made(link, source, kept))

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from math import inf
 
 from ...graphs import Level
@@ -200,7 +201,16 @@ class Ladder:
             is_next = level in self._levels[:_FAVOURITES] and level not in builder.graph.profiles
             if is_next and enhanced(level, False, True) in self._due and self._can_count:
                 works += counting_compiles(builder, level)
+        if len(standards) == 1 and has_pgo(standards[0]) and len(works) <= self._bench.cores:
+            works += self._compiles_for_a_search(standards[0])  # or a core would be idle
         self._bench.map(lambda work: work(), works)
+
+    def _compiles_for_a_search(self, standard: Standard) -> list[Callable[[], object]]:
+        builder, level = self._builder, self._levels[0]
+        modules = (m for m in builder.graph.modules_in(Assignment(standard)) if m.step.tunable)
+        return builder.maker.compiles_in(
+            partial(builder.commands.untouched, m, level) for m in modules
+        )
 
     @property
     def _can_count(self) -> bool:

@@ -1,5 +1,6 @@
 """Search each region of a suite, and judge the winners together."""
 
+import logging
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -29,6 +30,8 @@ from .search import Search
 from .slot import Slot
 from .verdict import best_so_far, concluded, contributions, improvement, with_front
 from .watcher import Watcher
+
+log = logging.getLogger(__name__)
 
 _TURN_STRIDE = 10_007
 
@@ -60,7 +63,10 @@ class Tuning:
         plan, total = self._plan, self._plan.settings.budget
         if not any(builder.graph.tunable for builder in self._suite.builders):
             return self._history().tally(total, Stop.EXHAUSTED)
-        if not self._old_trials and self._is_out_of_time:
+        left = self._allowance.for_searching
+        # Getting ready takes about as long as the slowest compile.
+        if not self._old_trials and left is not None and left <= self._slowest_compile:
+            log.warning("The standard builds left no time for a search. Give it more --time.")
             return self._history().tally(total, Stop.TIME)
         if not (self._entry.turns or self._old_trials):
             self._keep(planned_turns(self._slot, plan.earlier))
@@ -113,6 +119,10 @@ class Tuning:
     def _leaders(self) -> list[Trial]:
         """Of the latest search."""
         return self._search.history.leaders if self._search else []
+
+    @property
+    def _slowest_compile(self) -> float:
+        return max(each.slowest_compile for each in self._suite.builders)
 
     @property
     def _is_out_of_time(self) -> bool:
