@@ -35,6 +35,7 @@ from phasewright.polybench import bundled_program
 from phasewright.studies import load
 
 MEMORY_POLL_SECONDS = 0.5
+LATER = 3  # timings by the referee
 
 
 def resident(root: psutil.Process) -> int:
@@ -132,8 +133,11 @@ def main() -> None:
     def again(results: Iterable[dict[str, Any]], restrict: bool) -> dict[str, float]:
         return {r["program"]: refereed(r, settings, restrict) for r in results}
 
-    gains = (r for r in study["results"] if (r["verdict"], r["objective"]) == ("improved", "time"))
-    report(study, kept(out / "again.json", partial(again, gains, False)))
+    gains = [r for r in study["results"] if (r["verdict"], r["objective"]) == ("improved", "time")]
+    later = [kept(out / f"again-{n}.json", partial(again, gains, False)) for n in range(LATER)]
+    report(study, later[0])
+    hits = [r["interval"][0] <= e[r["program"]] <= r["interval"][1] for e in later for r in gains]
+    print(f"later timings inside the interval: {sum(hits)} of {len(hits)}")
     ten = [result for result in study["results"] if result["program"] in TEN_KERNELS]
     print(f"the ten: {geometric_mean(result['speedup'] for result in ten):.3f}")
     if arguments.restrict:

@@ -11,27 +11,20 @@ import os
 import shlex
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import Any
 
 import psutil
-from packages import JUDGED, OUT, PACKAGES, PHASEWRIGHT, SEEN, UNSEEN, fresh, shell
-from rivals import GCC, LEVELS, OWN, STANDARDS, rival
+from packages import JUDGED, OUT, PACKAGES, PHASEWRIGHT, SEEN, UNSEEN, fresh, kept, shell
+from rivals import GCC, LEVELS, OWN, STANDARDS, build_rivals, rival
 from stopwatch import speedup, timings
 
 Row = dict[str, Any]
-TO_CHOOSE, TO_JUDGE, LATER_ROUNDS, LATER_TIMES = 20, 100, 60, 5
-
-
-def kept(file: Path, work: Callable[[], Any]) -> Any:
-    if not file.exists():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(work()))
-    return json.loads(file.read_text())
+TO_CHOOSE, TO_JUDGE, LATER_ROUNDS, LATER_TIMES = 15, 100, 100, 3
 
 
 def tuned(name: str, folder: Path, flags: str) -> Row:
@@ -70,13 +63,15 @@ def _text_of(file: Path) -> str:
 
 def best_rivals(name: str) -> dict[str, str]:
     """They are chosen on other runs than they are compared on."""
-    folders = {kind: rival(name, kind) for kind in (OWN, *STANDARDS)}
-    times = timings(PACKAGES[name].run, folders, UNSEEN, TO_CHOOSE)
-
-    def best(kinds: Iterable[str]) -> str:
-        return max(kinds, key=lambda kind: speedup(times, kind, OWN))
-
-    return {"own": OWN, "level": best(LEVELS), "standard": best(folders), "gcc": GCC}
+    build_rivals(name)
+    kinds = [OWN, *STANDARDS]
+    for rounds in (TO_CHOOSE, 3 * TO_CHOOSE):  # the second time, only the close ones
+        times = timings(PACKAGES[name].run, {k: rival(name, k) for k in kinds}, UNSEEN, rounds)
+        usual = {**times, "": list(map(median, zip(*times.values(), strict=True)))}
+        kinds.sort(key=partial(speedup, usual, over=""), reverse=True)
+        levels = [kind for kind in kinds if kind in LEVELS]
+        kinds = list(dict.fromkeys([*kinds[:4], *levels[:2]]))
+    return {"own": OWN, "level": levels[0], "standard": kinds[0], "gcc": GCC}
 
 
 def judged(name: str, folder: Path) -> Row:
@@ -90,6 +85,11 @@ def timed_later(name: str, folder: Path) -> float:
     """On the input that the interval speaks for."""
     folders = {"own": rival(name, OWN), "tuned": folder}
     return speedup(timings(PACKAGES[name].run, folders, SEEN, LATER_ROUNDS), "tuned", "own")
+
+
+def passes_its_tests(name: str, folder: Path) -> bool:
+    command = f"{PHASEWRIGHT} apply s.recipe.json -- {PACKAGES[name].tests} >tests.log 2>&1"
+    return not shell(command, folder, check=False).returncode
 
 
 def inside(row: Row) -> list[bool]:
@@ -142,6 +142,11 @@ def main() -> None:
             later = kept(results / f"{name}.{turn}.json", partial(timed_later, name, folder))
             rows[name].setdefault("later", []).append(later)
     show(rows)
+    for name in (name for name in folders if PACKAGES[name].tests):  # last, since they build
+        passed = kept(
+            results / f"{name}.tests.json", partial(passes_its_tests, name, folders[name])
+        )
+        print(f"{name} {'passes' if passed else 'FAILS'} its own tests under apply")
 
 
 if __name__ == "__main__":

@@ -4,12 +4,14 @@
 A run reads the file `data`. Tuning sees one text there, and the referee another.
 """
 
+import json
 import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 OUT = Path(__file__).parents[1] / "out" / "real"
 PHASEWRIGHT = shlex.quote(str(Path(sys.executable).with_name("phasewright")))
@@ -107,6 +109,14 @@ TRAINING = {
     ),
 }
 PACKAGES = JUDGED | TRAINING
+
+
+def kept(file: Path, work: Callable[[], Any]) -> Any:
+    """What the work gave, now or in an earlier run."""
+    if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(work()))
+    return json.loads(file.read_text())
 
 
 def shell(command: str, folder: Path, check: bool = True) -> subprocess.CompletedProcess[str]:

@@ -14,8 +14,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from against_pgo import kept
-from packages import JUDGED, OUT, fresh, shell
+from packages import JUDGED, OUT, fresh, kept, shell
 
 RELEASE = "47e6fae"
 # What makes the sources, where the program goes, its sources, and its flags.

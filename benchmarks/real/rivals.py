@@ -6,6 +6,8 @@ They share only clang with Phasewright: LTO is lld's or GCC's, and so are the pr
 import os
 import shlex
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from packages import OUT, PACKAGES, fresh, shell
@@ -19,6 +21,15 @@ STANDARDS = *LEVELS, *(lv + more for lv in LEVELS[:2] for more in ("+lto", "+pgo
 OWN, GCC = "own", "gcc+lto+pgo"
 
 
+def build_rivals(name: str) -> None:
+    """Two at a time, since much of a build keeps one core busy. Profiles are made first."""
+    first = GCC, *(f"{level}+pgo" for level in LEVELS[:2])
+    rival(name, OWN)  # which fetches what they share
+    with ThreadPoolExecutor(2) as pool:
+        for kinds in (first, STANDARDS):
+            list(pool.map(partial(rival, name), kinds))
+
+
 def rival(name: str, kind: str) -> Path:
     """Its folder. It is built once. All such folders have paths of one length."""
     package, folder = PACKAGES[name], OUT / name / kind.ljust(12, "_")
@@ -26,7 +37,7 @@ def rival(name: str, kind: str) -> Path:
         return folder
     counts = OUT / name / f"counts-{kind[:3]}"
     if "pgo" in kind and not (counts / "done").exists():
-        path = _stand_ins(kind, f"-fprofile-generate={counts}", folder)
+        path = stand_ins(kind, f"-fprofile-generate={counts}", folder)
         shell(f"export PATH={path}; {package.build}", fresh(package, folder))
         shutil.rmtree(counts, ignore_errors=True)  # of what the build itself ran
         shell(f"({package.run}) >/dev/null", folder)
@@ -34,13 +45,13 @@ def rival(name: str, kind: str) -> Path:
             merge = find_toolchain().tool("llvm-profdata")
             shell(f"{merge} merge *.profraw -o default.profdata", counts)
         (counts / "done").touch()
-    path = _stand_ins(kind, f"-fprofile-use={counts}" * ("pgo" in kind), folder)
+    path = stand_ins(kind, f"-fprofile-use={counts}" * ("pgo" in kind), folder)
     shell(f"export PATH={path}; {package.build}", fresh(package, folder))
     done.touch()
     return folder
 
 
-def _stand_ins(kind: str, profile: str, folder: Path) -> str:
+def stand_ins(kind: str, profile: str, folder: Path) -> str:
     """A PATH on which each compiler adds the flags of that kind."""
     shutil.rmtree(tools := folder.with_name(f"bin-{kind}"), ignore_errors=True)
     tools.mkdir(parents=True)

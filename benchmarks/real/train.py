@@ -1,6 +1,6 @@
 """Teach the shipped model for time what small changes do to the hot functions of real programs.
 
-    python benchmarks/real/train.py [--time 170s]
+    python benchmarks/real/train.py [--time 150s]
 
 Each program of `TRAINING` has every change tried alone, for as long as the time lasts. A stopped
 run carries on from the studies that it has stored.
@@ -25,7 +25,7 @@ def study(name: str, time: str) -> None:
     if (done := folder / "done").exists():
         return
     words = "--build", package.build, "--run", package.run, "--time", time, "--scope", "function"
-    words += "--strategy", "refine", "--set", "alone=true", "--samples", "5", "--model", "none"
+    words += "--strategy", "refine", "--set", "alone=true", "--samples", "3", "--model", "none"
     command = f"resume {name}" if (HOME / f"{name}.begun").exists() else None
     if not command:
         fresh(package, folder)
@@ -36,7 +36,7 @@ def study(name: str, time: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--time", default="170s", help="for each program")
+    parser.add_argument("--time", default="150s", help="for each program")
     time = parser.parse_args().time
     os.environ["CCACHE_DISABLE"] = "1"
     for name in TRAINING:

@@ -1,12 +1,21 @@
 """What a build may do on the way to its binaries, and what stays as the project builds it."""
 
+import shlex
+
 import pytest
+
+from phasewright.evaluator.build.workbench import Workbench
+from phasewright.evaluator.capture.invocations import read_log
+from phasewright.evaluator.capture.links import Tracer
+from phasewright.evaluator.capture.scratch_build import ScratchBuild
 
 HEAD = "CFLAGS = -O3 -Ilib\n"
 OBJECTS = HEAD + "app: src/main.o lib/sum.o\n\t"
 LINK = OBJECTS + "$(CC) $^ -o $@\n"
 WAYS = {
     "one step": "app:\n\t$(CC) -O3 -Ilib src/main.c -x c lib/sum.c -o app\n",
+    "one step, with its objects elsewhere": "app:\n"
+    "\t$(CC) -O3 -Ilib -save-temps src/main.c lib/sum.c -o app\n",
     "two sources at once": "app:\n\t$(CC) -O3 -Ilib -c src/main.c lib/sum.c\n\t$(CC) *.o -o app\n",
     "stripped and moved": OBJECTS + "$(CC) $^\n\tstrip a.out\n\tmv a.out app\n",
     "objects deleted": OBJECTS + "$(CC) $^ -o $@\n\trm $^\n",
@@ -46,6 +55,21 @@ def test_a_target_without_prerequisites_is_made_again(project, tune, shell, cli)
     shell("make")
     assert tune("make", "./app")["own"]["speedup"] > 1
     assert cli.json("verify", "app.recipe.json")["same_code"]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_build_in_one_step_is_not_compiled_again(project, clang, toolchain, compiler):
+    tool = "gcc" if compiler == "gcc" else shlex.join([str(clang), *toolchain.flags])
+    folder = project(Makefile=WAYS["one step"].replace("$(CC)", tool))
+    with Workbench(toolchain) as bench:
+        build = ScratchBuild(bench.workshop, folder, "make")
+        build.run("building")
+        [link] = read_log(build.record)
+        tracer = Tracer([link], build.mirror.root, build.record, bench.tools)
+        (build.mirror.root / "lib" / "sum.h").unlink()  # so that no compile can work
+        tracer.link_of(link)
+        made = [step.origin.object.read_bytes() for step in tracer.compiles.steps]
+    assert [b"data/in.txt" in each for each in made] == [True, False]
 
 
 def test_a_unity_build(project, tune, apply, loaded):
