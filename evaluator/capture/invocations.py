@@ -39,7 +39,9 @@ class Invocation:
 
     @property
     def links(self) -> bool:
-        stops = self.has(Role.COMPILE, Role.NO_OBJECT) or any(s.is_header for s in self.sources)
+        headers = {each.word for each in self.sources if each.is_header}
+        inputs = {each.value for each in self.arguments if each.role is Role.INPUT}
+        stops = self.has(Role.COMPILE, Role.NO_OBJECT) or bool(headers and inputs <= headers)
         return self.kind == LINKER or (self.kind == COMPILER and not stops)
 
     def has(self, *roles: Role) -> bool:

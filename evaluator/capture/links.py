@@ -105,11 +105,12 @@ class Tracer:
             for name, k in link.objects.items()
             if link.path(name).parent == self._scratch / "tmp" and name not in link.before
         ]
-        for number, source in enumerate(link.sources):
+        sources = [each for each in link.sources if not each.is_header]
+        for number, source in enumerate(sources):
             language = ("-x", source.language) if source.language else ()
             kept, place = next(self._new_paths), next(self._new_paths)
             command: Command = [link.tool, *flags, *language, "-w", "-c", source.word, "-o", kept]
-            if len(made) == len(link.sources):
+            if len(made) == len(sources):
                 put(made[number], kept)
             else:  # it had its objects elsewhere
                 self._run(link, link.site.running(command))
@@ -117,9 +118,10 @@ class Tracer:
             objects[source.word] = str(place)
             numbers[place] = self.compiles.number(Made(link, source, kept))
         words = [link.tool]
+        headers = {each.word for each in link.sources if each.is_header}  # which add nothing
         for each in link.arguments:
             if each.role is Role.INPUT:
-                words.append(objects.get(each.value, each.value))
+                words += [objects.get(each.value, each.value)] * (each.value not in headers)
             elif each.role is not Role.OUTPUT and not (each.role is Role.LANGUAGE and objects):
                 words += each.words
         return words, numbers

@@ -28,7 +28,7 @@ from ..targets.connection import WORK
 from ..targets.runner import Runner
 from .job import Job
 from .knockout import knockout
-from .ladder import Ladder, Selection
+from .ladder import OUT_OF_TIME, Ladder, Selection
 from .levels import Footing, best_level
 from .race import Entrant, race, timed_outcome, with_counters
 from .reference import calibrate, establish, jobs_of, references_of
@@ -74,6 +74,11 @@ class Baselines:
         selection = replace(selection or Selection(), needed=named)
         self._seconds = selection.timing
         if earlier:
+            if any(each.message == OUT_OF_TIME for each in earlier.levels.values()):
+                log.warning(
+                    "This study had no time for some standard builds, and keeps its baseline. To "
+                    "beat those too, tune again with more --time."
+                )
             builder.extend(profiles=earlier.profiles)
             selection = Selection([e for e, o in earlier.levels.items() if o.code and e is not OWN])
         ladder = Ladder(bench, builder, objectives, selection, self.linked)

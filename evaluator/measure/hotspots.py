@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 _Key = TypeVar("_Key")
 _SAMPLER = Path(__file__).with_name("hotspots.c")
-_ENOUGH, _TOO_FEW, _SECONDS = 1000, 30, 10.0
+_ENOUGH, _ROUGH, _TOO_FEW, _SECONDS = 1000, 100, 30, 10.0
 
 
 class _Function(NamedTuple):
@@ -94,13 +94,15 @@ def _sampled(
 
     def profile(sampler: Sampler) -> list[Counter[_Place | None]]:
         counts = [Counter[_Place | None]() for _ in sampler.jobs]
-        deadline = time.monotonic() + evaluator.part_of_the_time(0.01, _SECONDS)
+        began, seconds = time.monotonic(), evaluator.part_of_the_time(0.01, _SECONDS)
         while min(each.total() for each in counts) < _ENOUGH:
             if (sample := sampler.noted(path)).fault:
                 raise sample.fault
             for each, notes in zip(counts, sample.notes, strict=True):
                 each.update(owner(at) for (at,) in iter_unpack("<Q", notes))
-            if time.monotonic() > deadline:
+            # A search of the wrong functions would waste more than this does.
+            is_rough = sum(n for each in counts for place, n in each.items() if place) < _ROUGH
+            if time.monotonic() - began > (_SECONDS if is_rough else seconds):
                 break
         return counts
 

@@ -13,8 +13,7 @@ from ..outcome import Failure
 from .race import Entrant, Layouts
 from .sampler import Sampler
 
-_LEAST_ROUNDS, _MOST_ROUNDS = 3, 24  # between two cuts
-_MOST_ROUNDS_TOGETHER = 8
+_ROUNDS, _ROUNDS_TOGETHER = (3, 24), (2, 8)  # between two cuts, at least and at most
 
 
 def knockout(
@@ -27,10 +26,10 @@ def knockout(
     """
     entrants, coin = {name: Entrant(own) for name, own in layouts.items()}, Random()
     alive, ends = list(entrants), time.monotonic() + seconds
-    most = _MOST_ROUNDS_TOGETHER if sampler.is_together else _MOST_ROUNDS
+    least, most = _ROUNDS_TOGETHER if sampler.is_together else _ROUNDS
     for stages in range(ceil(log2(max(len(alive) - bool(holder), 2))), 0, -1):
         share = (ends - time.monotonic()) / stages
-        for _ in range(sampler.affordable(len(alive), _LEAST_ROUNDS, most, share)):
+        for _ in range(sampler.affordable(len(alive), least, most, share)):
             _play(sampler, [entrants[name] for name in coin.sample(alive, len(alive))])
             alive = [name for name in alive if not entrants[name].failure]
         _set_against(entrants, alive, median)

@@ -37,7 +37,7 @@ _FAVOURITES = 2
 # Any other level gets LTO and PGO only if it comes this close to the best one without them.
 _CLOSE = 1.05
 _GLANCES = 3
-_OUT_OF_TIME = "the time for standard builds was spent"
+OUT_OF_TIME = "the time for standard builds was spent"
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +81,7 @@ class Ladder:
             [*Level, *offered] if selection.only is None else [*selection.only]
         )
         self._values: dict[Level, float] = {}
+        self._works = {"LTO": any(map(has_lto, self._due)), "PGO": any(map(has_pgo, self._due))}
 
     def begin(self) -> None:
         """What it takes to learn the right output."""
@@ -95,12 +96,14 @@ class Ladder:
     def climb(self, sampler: Sampler) -> None:
         if not self._builder.graph.tunable:
             self._leave_out([e for e in self._due if isinstance(e, Enhanced)], "nothing is tuned")
-        longest, favourite = 0.0, enhanced(self._levels[0], *self._most)
+        longest = 0.0
         for rung in self._rungs(sampler):
             began, wanted = time.monotonic(), [each for each in rung if each in self._due]
             if began + longest > self._selection.until:
-                needed = favourite, self._levels[0], *self._selection.needed
-                self._leave_out([each for each in wanted if each not in needed], _OUT_OF_TIME)
+                self._prepare([each for each in wanted if each is self._favourite], sampler)
+                needed = self._favourite, self._levels[0], *self._selection.needed
+                wanted = [each for each in wanted if each in self._due]
+                self._leave_out([each for each in wanted if each not in needed], OUT_OF_TIME)
             if wanted := [each for each in wanted if each in self._due]:
                 self._bench.progress.stage(f"building {', '.join(each.flag for each in wanted)}")
                 self._prepare(wanted, sampler)
@@ -108,8 +111,8 @@ class Ladder:
                 longest = time.monotonic() - began
 
     @property
-    def _most(self) -> tuple[bool, bool]:
-        return any(map(has_lto, self._due)), any(map(has_pgo, self._due))
+    def _favourite(self) -> ByClang:
+        return enhanced(self._levels[0], self._works["LTO"], self._works["PGO"])
 
     def _rungs(self, sampler: Sampler) -> Iterator[Sequence[ByClang]]:
         """Two at a time, so that a program of one large file keeps two cores busy."""
@@ -188,6 +191,7 @@ class Ladder:
         if asked or self._selection.only is not None:
             raise InputError(cause)
         log.warning("%s", cause)
+        self._works[what] = False
         self._leave_out(list(lost), cause)
 
     def _leave_out(self, standards: Sequence[ByClang], why: str) -> None:

@@ -105,7 +105,8 @@ def _only_computes(sampler: Sampler, reference: Path) -> bool:
     for turn in range(_TRIES):
         [sample] = sampler.run([reference], turn)
         busy = sample.ran.processor / sample.ran.wall
-        if sample.fault or sample.ran.memory > _MOST_MEMORY or busy > _MOST_BUSY:
+        is_odd = sample.wall < _SHORTEST_RUN or sample.ran.memory > _MOST_MEMORY
+        if sample.fault or is_odd or busy > _MOST_BUSY:
             return False
         if busy >= _LEAST_BUSY:
             return True

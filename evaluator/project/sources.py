@@ -8,9 +8,9 @@ from typing import NamedTuple
 from .arguments import WITHOUT_PCH, Argument, Role, without_levels, words_of
 from .graph import SOURCE_SUFFIXES
 
-_HEADERS = ".h", ".hh", ".hpp", ".hxx", ".H"
+HEADER_SUFFIXES = ".h", ".hh", ".hpp", ".hxx", ".H"
 _LINKED = re.compile(r"\.([oa]|so(\..*)?)$")
-_COMPILED = *SOURCE_SUFFIXES, *_HEADERS, ".i", ".ii"
+_COMPILED = *SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".i", ".ii"
 
 
 class NamedSource(NamedTuple):
@@ -21,7 +21,11 @@ class NamedSource(NamedTuple):
 
     @property
     def is_header(self) -> bool:
-        return self.language.endswith("-header") if self.language else self.word.endswith(_HEADERS)
+        return (
+            self.language.endswith("-header")
+            if self.language
+            else self.word.endswith(HEADER_SUFFIXES)
+        )
 
 
 def sources_in(compiler: str, arguments: Sequence[Argument]) -> list[NamedSource]:

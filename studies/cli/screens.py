@@ -180,6 +180,8 @@ def _verdict(result: Result) -> str:
     if not tried:
         best = "" if result.baseline is OWN else ", the best standard level"
         return f"no improvement: no order was shown to beat {level}{best}."
+    if result.objective.exact and not result.gain:
+        return f"no improvement: keep {level}. The finalist was no smaller ({tried.speedup:.3f}x)."
     if result.objective.exact:
         saved = 1 - 1 / tried.speedup
         return f"{result.verdict}: {saved:.1%} smaller than {level} ({tried.speedup:.3f}x, exact)."

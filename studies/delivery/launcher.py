@@ -16,6 +16,7 @@ from ...evaluator.llvm.wrappers import wrapped_symbols
 from ...evaluator.project.arguments import WITHOUT_PCH, shell_cases
 from ...evaluator.project.graph import FORTIFY, IR_SUFFIXES, SOURCE_SUFFIXES, Module, still_wanted
 from ...evaluator.project.regions import Assignment
+from ...evaluator.project.sources import HEADER_SUFFIXES
 from ...evaluator.project.standards import has_pgo, level_of
 from ...graphs import Candidate, Level
 from ..records.footprint import TunedFile
@@ -75,6 +76,7 @@ class Launcher:
             STEPS=_cases({number: lines for lines, number in ways.items()}),
             REPLACED=block(replaced, 6),
             SUFFIXES=" | ".join(f"*{each}" for each in SOURCE_SUFFIXES if each not in IR_SUFFIXES),
+            HEADERS=" | ".join(f"*{each}" for each in HEADER_SUFFIXES),
             PROGRAM=shlex.quote(self._link.output.name),
             SEEN=block(seen or [":"], 2),
             WHOLE=self._whole_program(self._whole) if self._whole else "is_whole() { false; }",

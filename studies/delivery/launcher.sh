@@ -118,7 +118,7 @@ compile() {
       language) spoken=${word#-x} ;;
       input)
         [ "$spoken" = none ] || continue
-        case $word in "" | @SUFFIXES@ | *.o | *.a | *.so | *.so.*) continue ;; esac
+        case $word in "" | @SUFFIXES@ | @HEADERS@ | *.o | *.a | *.so | *.so.*) continue ;; esac
         ;;
     esac
     # What follows -Xclang is clang's own, and stays unless it names a precompiled header.

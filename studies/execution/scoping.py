@@ -31,6 +31,8 @@ def planned_turns(slot: Slot, earlier: Assignment | None) -> Turns:
     suite, graphs = slot.suite, [builder.graph for builder in slot.suite.builders]
     scopes, alone = {graph.scope for graph in graphs}, len(graphs) == len(suite.objectives) == 1
     asked = Scope.FUNCTION in scopes
+    if asked and not alone:
+        raise InputError("--scope function takes one objective, and programs that are not --shared")
     by_function = alone and (asked or (Scope.AUTO in scopes and suite.objectives[0].raced))
     if by_function and (turns := _by_function(slot, earlier, asked)):
         return turns

@@ -60,13 +60,18 @@ class Tuning:
         return self._search.stored if self._search else self._old_trials
 
     def search(self) -> Tally:
+        tally = self._search_all()
+        if tally.stopped is Stop.TIME and not tally.trials:
+            log.warning("No time was left for a search. Tune again with more --time.")
+        return tally
+
+    def _search_all(self) -> Tally:
         plan, total = self._plan, self._plan.settings.budget
         if not any(builder.graph.tunable for builder in self._suite.builders):
             return self._history().tally(total, Stop.EXHAUSTED)
         left = self._allowance.for_searching
         # Getting ready takes about as long as the slowest compile.
         if not self._old_trials and left is not None and left <= self._slowest_compile:
-            log.warning("The standard builds left no time for a search. Give it more --time.")
             return self._history().tally(total, Stop.TIME)
         if not (self._entry.turns or self._old_trials):
             self._keep(planned_turns(self._slot, plan.earlier))

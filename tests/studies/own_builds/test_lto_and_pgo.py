@@ -204,6 +204,24 @@ def test_a_program_that_leaves_no_profile_is_tuned_without_one(folder, cli):
     words = "tune", *OWN_BUILD, "--no-lto", "--trials", 1, "--scope", "all"
     assert "PGO cannot be used: the program ends without calling exit" in cli(*words).stderr
     assert "leaves no profile" in cli(*words, "--pgo", status=2).stderr
+    [hurried] = cli.json("tune", *OWN_BUILD, "--time", "0.01s")["results"]
+    assert hurried["baselines"]["O3+lto"]["status"] == "ok"
+
+
+def test_a_short_budget_still_finds_where_the_time_goes(folder, bench):
+    given = {"programs": ".", "build": "make", "run": RUN, "folder": str(folder)}
+    program = resolve(Inputs.of(settings := Measurement.read(given)))[0].program
+    edit(folder / "main.c", "int main", f"void cold(void) {{ {'rand(); ' * 500}}}\nint main")
+    with evaluator_for(settings, bench, program, only=[Level.O3], seconds=0.01) as evaluator:
+        hot = [region.function for region in function_shares(evaluator, Level.O3)]
+    assert "fold" in hot
+    assert "cold" not in hot
+
+
+def test_functions_with_two_objectives_are_refused(folder, cli):
+    words = "--scope", "function", "--objective", "size", "--objective", "time", "--no-pgo"
+    done = cli("tune", *OWN_BUILD, *words, "--no-lto", status=2)
+    assert "--scope function takes one objective" in done.stderr
 
 
 def test_with_no_time_left_it_delivers_the_likeliest_standard_build(folder, cli):
@@ -211,6 +229,9 @@ def test_with_no_time_left_it_delivers_the_likeliest_standard_build(folder, cli)
     built = {name for name, each in result["baselines"].items() if each["status"] == "ok"}
     assert (built, result["trials"], result["stopped"]) == ({"own", "O3", "O3+lto+pgo"}, 0, "time")
     assert result["own"]["speedup"] > 2
+    said = cli("resume", "app", "--time", "0.02s").stderr
+    assert "had no time for some standard builds" in said
+    assert "No time was left for a search" in said
 
 
 def test_a_gain_that_is_a_loss_on_other_input_is_not_delivered(folder, cli):

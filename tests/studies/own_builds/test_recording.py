@@ -16,6 +16,8 @@ WAYS = {
     "one step": "app:\n\t$(CC) -O3 -Ilib src/main.c -x c lib/sum.c -o app\n",
     "one step, with its objects elsewhere": "app:\n"
     "\t$(CC) -O3 -Ilib -save-temps src/main.c lib/sum.c -o app\n",
+    "one step, with a header": "app: src/main.c lib/sum.h lib/sum.c\n\t$(CC) -O3 -Ilib $^ -o $@\n",
+    "a link with a header": LINK.replace("lib/sum.o", "lib/sum.h lib/sum.o"),
     "two sources at once": "app:\n\t$(CC) -O3 -Ilib -c src/main.c lib/sum.c\n\t$(CC) *.o -o app\n",
     "stripped and moved": OBJECTS + "$(CC) $^\n\tstrip a.out\n\tmv a.out app\n",
     "objects deleted": OBJECTS + "$(CC) $^ -o $@\n\trm $^\n",
