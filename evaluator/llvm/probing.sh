@@ -15,7 +15,9 @@ tags_in() {
 # Prints the symbols that must stay visible in the binary $1, whose link wrote $work/map and had the
 # other arguments. An argument or a script may name one too.
 visible_in() {
-  awk -f "$work/visible.awk" "$work/map" >"$work/references"
+  awk -f "$work/visible.awk" "$work/map" | sed -n 's/^other //p' | sort -u | tr '\n' '\0' |
+    xargs -0 -r "$llvm_nm" -gAP >"$work/others" 2>/dev/null || true # not all that it names are files
+  awk -f "$work/visible.awk" "$work/map" "$work/others" >"$work/references"
   {
     sed -n 's/^visible //p' "$work/references"
     "$llvm_nm" -D --defined-only "$1" 2>/dev/null | sed 's/.* //; s/@.*//'

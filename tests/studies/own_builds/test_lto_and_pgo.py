@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from phasewright.evaluator.build.cuts import cut_out, plan_cuts
+from phasewright.evaluator.llvm.installer import install_packages
 from phasewright.evaluator.measure.hotspots import function_shares
 from phasewright.evaluator.measure.suite import Suite
 from phasewright.evaluator.project.regions import Assignment
@@ -146,6 +147,27 @@ def test_a_new_file_may_use_what_lto_had_hidden(recipe_for, folder, apply, shell
     edit(folder / "Makefile", "main.o libwork.a", "main.o new.o libwork.a")
     assert apply("make")["unused"] == {}
     assert shell(RUN).stdout.startswith("new\n")
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+def test_a_hidden_function_stays_for_a_file_outside_the_join(
+    recipe_for, folder, apply, shell, linker
+):
+    lld = install_packages("lld", "LLVM's linker", ["lld"]) / "bin"
+    hidden = '__attribute__((visibility("hidden"))) int seven(void) { return 7; }'
+    files = {
+        "a.c": f"#include <stdio.h>\n{hidden}\nint via(void);\n"
+        'int unused(void) { return 1; }\nint main(void) { printf("%d", via()); }',
+        "via.s": '.globl via\nvia: jmp seven\n.section .note.GNU-stack,"",@progbits\n',
+        "Makefile": "app: a.o via.o\n\tar rc via.a via.o\n"
+        f"\t$(CC) -B{lld} -fuse-ld={linker} a.o via.a -o app\n",
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    recipe_for(Enhanced.O2_LTO)
+    assert apply("make")["unused"] == {}
+    assert shell("./app").stdout == "7"
+    assert "unused" not in shell("nm app").stdout
 
 
 def test_a_link_that_cannot_be_joined_is_made_as_usual(recipe_for, folder, apply, shell, cli):
