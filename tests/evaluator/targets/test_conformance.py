@@ -129,7 +129,7 @@ def test_a_binary_is_gone_once_its_outcome_is_taken_or_dropped(on_target, progra
         delete(binary)
 
     def binaries():
-        return {path for path in evaluator.builder.folder.iterdir() if not path.suffix}
+        return {path for path in evaluator.builder.folder.iterdir() if path.name.isdigit()}
 
     source = program('for (int i = 0; i < argc; i++) printf("%d", i * i);')
     orders = [Candidate(PhaseOrder(text.split())) for text in (WEAK, STRONG)]

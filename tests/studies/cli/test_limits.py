@@ -29,7 +29,7 @@ MEGABYTES = {"big.toml": 5, "big.dot": 3, "big.json": 65, "big.json.gz": 257, "b
         ("propose --cardinality [1,10001]", "over 10,000 values"),
         ("run big.toml", "larger than 4 MB"),
         ("tune big.toml", "larger than 4 MB"),
-        ("verify big.json", "larger than 4 MB"),
+        ("verify big.json", "larger than 64 MB"),
         ("run /dev/zero", "larger than 4 MB"),
         ("graph show big.dot", "larger than 2 MB"),
         ("graph show big.json", "larger than 64 MB"),

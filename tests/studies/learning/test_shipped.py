@@ -13,6 +13,9 @@ from phasewright.studies.inputs.models import known_for
 from places import ROOT
 
 OTHERS = sorted((ROOT / "examples/programs").glob("*.c"))
+REAL = (
+    "zopfli gsm mawk mujs duktape lzip libdeflate bc jpeg flac"  # none that results are given for
+)
 
 
 def test_they_are_small():
@@ -25,8 +28,11 @@ def test_they_are_small():
 def test_no_kernel_is_told_anything_of_its_family(objective):
     model = model_files.load_model(objective)
     assert model.objective == objective
-    assert [e.program for e in model.lessons] == [*kernel_table(), *(path.stem for path in OTHERS)]
-    assert all(each.tree and each.features for each in model.lessons)
+    small = [*kernel_table(), *(path.stem for path in OTHERS)]
+    real = REAL.split() * (objective == "time")
+    assert [each.program for each in model.lessons] == [*small, *real]
+    assert all(each.tree and each.features for each in model.lessons[: len(small)])
+    assert all(each.effects for each in model.lessons[len(small) :])
     for kernel, row in kernel_table().items():
         relatives = {name for name, own in kernel_table().items() if own["family"] == row["family"]}
         known = known_for([bundled_program(kernel)], model, None)
