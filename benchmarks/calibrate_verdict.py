@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
-from typing import Any, TypeVar
+from typing import Any
 
 from phasewright.evaluator.build.builder import Builder
 from phasewright.evaluator.build.code import Binary
@@ -22,9 +22,8 @@ from phasewright.evaluator.build.workbench import Workbench
 from phasewright.evaluator.llvm.toolchain import find_toolchain
 from phasewright.evaluator.measure.confirmation import Confirmation, affordable_pairs, confirm
 from phasewright.evaluator.measure.evaluator import Evaluator
-from phasewright.evaluator.measure.proof import layouts_of
+from phasewright.evaluator.measure.proof import compare_layouts, layouts_of
 from phasewright.evaluator.measure.race import Layouts, race
-from phasewright.evaluator.measure.sampler import Sampler
 from phasewright.evaluator.outcome import Failure
 from phasewright.evaluator.project.graph import BuildGraph
 from phasewright.evaluator.project.program import Program, Workload
@@ -46,12 +45,15 @@ KERNELS = {
     "fdtd-2d": ("TMAX", 4),
     "adi": ("TSTEPS", 4),
 }
-WORKLOADS = [*KERNELS, "life"]
-T = TypeVar("T")
-Pair = tuple[T, T]
+WORKLOADS = [*KERNELS, "life", "interpreter"]  # the last runs long enough to be timed together
+PAIRS_TOGETHER = 24  # about what five minutes give a real program
 
 
-def workload(name: str, tenths: int) -> Program:
+def workload(name: str, tenths: int, folder: Path) -> Program:
+    if name == "interpreter":
+        text = (HERE.parent / "examples" / "programs" / "interpreter.c").read_text()
+        (source := folder / "interpreter.c").write_text(text.replace("2000", str(800 * tenths)))
+        return Program(BuildGraph.of_sources(name, [source]))
     if name == "life":  # timed as a whole process
         graph = BuildGraph.of_sources(name, [HERE.parent / "examples" / "life.c"])
         return Program(graph, (Workload(args=(str(10 * tenths),)),))
@@ -68,45 +70,44 @@ def moved(evaluator: Evaluator, unused: int) -> Binary:
     return evaluator.builder.linker.link(code)
 
 
-def judged(samplers: Pair[Sampler], layouts: Pair[Layouts], scratch: Path) -> Confirmation:
-    def time_pair(before: Path, after: Path, turn: int, first: bool) -> tuple[float, float]:
-        # The two may print different things, so each is checked against its own reference.
+def planted(slow: Evaluator, fast: Evaluator, before: Layouts, after: Layouts) -> Confirmation:
+    """The two print different things, so each runs alone and meets its own reference."""
+    own = fast.baselines.sampler
+    longer = replace(slow.baselines.sampler, calls=own.calls)
+
+    def time_pair(one: Path, other: Path, turn: int, first: bool) -> tuple[float, float]:
         seconds = {}
-        for sampler, path in list(zip(samplers, (before, after), strict=True))[
-            :: -1 if first else 1
-        ]:
+        for sampler, path in [(longer, one), (own, other)][:: -1 if first else 1]:
             [result] = sampler.sample([path], turn)
             if isinstance(result, Failure):
                 raise result
             seconds[path] = result
-        return seconds[before], seconds[after]
+        return seconds[one], seconds[other]
 
-    pairs = affordable_pairs(samplers[1])
-    return confirm(time_pair, *layouts, pairs, scratch, more=lambda: pairs)
+    pairs = PAIRS_TOGETHER if own.is_together else affordable_pairs(own)
+    with fast.bench.quiet.timing():
+        return confirm(time_pair, before, after, pairs, fast.bench.scratch, more=lambda: pairs)
 
 
 def comparisons(bench: Workbench, name: str) -> Iterator[dict[str, Confirmation]]:
-    slow, fast = (Evaluator(bench, workload(name, tenths)) for tenths in (11, 10))
+    slow, fast = (Evaluator(bench, workload(name, n, bench.folder())) for n in (11, 10))
     own, best = fast.baselines.sampler, fast.baselines.binary
-    longer = replace(slow.baselines.sampler, calls=own.calls)
+    print(name, "is timed", "together" if own.is_together else "alone")
     places = [moved(fast, unused) for unused in range(0, 128, 16)]
     entrants = race(own, [best.path], [[each.path] for each in places], rounds=12)
     ratios = [each.ratio for each in entrants]
     worst, lucky = (places[ratios.index(pick(ratios))] for pick in (max, min))
     twin = fast.rebuild(Assignment(fast.baselines.best))
     more, less = (layouts_of(each, each.rebuild(Assignment(Level.O3))) for each in (slow, fast))
-    kinds: dict[str, tuple[Sampler, Layouts, Layouts]] = {
-        "equal": (own, layouts_of(fast, best), layouts_of(fast, twin)),
-        "moved, as linked": (own, [worst.path], [lucky.path]),
-        "moved": (own, layouts_of(fast, worst), layouts_of(fast, lucky)),
-        "planted": (longer, more, less),
+    alike: dict[str, tuple[Layouts, Layouts]] = {
+        "equal": (layouts_of(fast, best), layouts_of(fast, twin)),
+        "moved, as linked": ([worst.path], [lucky.path]),
+        "moved": (layouts_of(fast, worst), layouts_of(fast, lucky)),
     }
+    pairs = PAIRS_TOGETHER if own.is_together else None
     while True:
-        with bench.quiet.timing():
-            yield {
-                kind: judged((sampler, own), (before, after), bench.scratch)
-                for kind, (sampler, before, after) in kinds.items()
-            }
+        found = {kind: compare_layouts(fast, *sides, own, pairs) for kind, sides in alike.items()}
+        yield found | {"planted": planted(slow, fast, more, less)}
 
 
 def report(rows: list[dict[str, Any]]) -> None:
@@ -123,7 +124,7 @@ def report(rows: list[dict[str, Any]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--comparisons", type=int, default=200, help="of each kind")
+    parser.add_argument("--comparisons", type=int, default=220, help="of each kind")
     parser.add_argument("--log", type=Path, default=HERE / "out" / "verdicts.jsonl")
     arguments = parser.parse_args()
     arguments.log.parent.mkdir(exist_ok=True)

@@ -15,7 +15,7 @@ from ..project.standards import Standard
 from ..settings.constraints import constrained
 from .confirmation import Confirmation, affordable_pairs, confirm, surer
 from .evaluator import Evaluator
-from .race import Entrant, heat
+from .race import Entrant, Layouts, heat
 from .sampler import Sampler
 
 _COMPILE_PAIRS = 12
@@ -87,6 +87,21 @@ def race_afresh(
     count = layouts or evaluator.builder.linker.affordable_layouts
     before = layouts_of(evaluator, evaluator.baselines.binaries[level], count)
     after = layouts_of(evaluator, winner, count)
+    try:
+        return compare_layouts(evaluator, before, after, sampler, pairs)
+    finally:
+        for path in (*before[1:], *after[1:]):
+            delete_binary(path)
+
+
+def compare_layouts(
+    evaluator: Evaluator,
+    before: Layouts,
+    after: Layouts,
+    sampler: Sampler,
+    pairs: int | None = None,
+) -> Confirmation:
+    """In the time that is left for it, and both alone and together if the program allows."""
     seconds = min(evaluator.confirming_seconds, evaluator.ends - time.monotonic())
 
     def judged(own: Sampler, share: float, may_add: bool = True) -> Confirmation:
@@ -106,11 +121,7 @@ def race_afresh(
         alone = judged(replace(own, together=None), 1 - _FOR_RUNS_TOGETHER, may_add=False)
         return surer(alone, judged(own, _FOR_RUNS_TOGETHER))
 
-    try:
-        return sampler.on(evaluator.bench.target, confirmed, timed=True)
-    finally:
-        for path in (*before[1:], *after[1:]):
-            delete_binary(path)
+    return sampler.on(evaluator.bench.target, confirmed, timed=True)
 
 
 def layouts_of(evaluator: Evaluator, binary: Binary, count: int | None = None) -> list[Path]:
