@@ -68,7 +68,8 @@ def stand_ins(kind: str, profile: str, folder: Path) -> str:
             more += " -mllvm -static-func-full-module-prefix=false"
         lines[name] = f'{shlex.join(clang)} "$@" {more} -Wno-everything -Qunused-arguments'
     for name in ("ar", "ranlib", "nm") * lto:
-        lines[name] = f'{f"gcc-{name}" if kind == GCC else llvm.tool(f"llvm-{name}")} "$@"'
+        tool = f"gcc-{name}" if kind == GCC else llvm.tool(f"llvm-{name}")
+        lines[name] = lines[f"llvm-{name}"] = f'{tool} "$@"'  # CMake wants the second for clang
     for name, line in lines.items():
         (tools / name).write_text(
             f"#!/bin/sh\nPATH={shlex.quote(os.environ['PATH'])} exec {line}\n"
