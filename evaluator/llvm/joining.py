@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..host.tools import Command
 from ..project.graph import BuildGraph, Module
-from .steps import Steps, writing
+from .steps import Steps, program_lines, writing
 from .toolchain import Toolchain
 from .wrappers import WRAPPER, renaming, wrapped_symbols
 
@@ -14,10 +14,7 @@ from .wrappers import WRAPPER, renaming, wrapped_symbols
 _KEPT = "main", "malloc", "calloc", "realloc", "free", "_Zn*", "_Zd*", f"{WRAPPER}*"
 _KEPT_ON_14 = "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"  # it reads no patterns
 _EXPORTS_ALL = r"^-rdynamic$|^-Wl,(.*,)?(-E|--?export-dynamic)(,|$)"
-_ADD_ASSEMBLYS = (
-    '"$1" -S -disable-verify "$2" | grep -E \'^module asm| asm [a-z ]*"\''
-    " | sed 's/\\\\../ /g' | tr -cs 'A-Za-z0-9_.' '\\n' >>\"$3\""
-)
+_KEEP = '"$1" -S -disable-verify "$2" | awk -f "$3" - "$4" >"$5"'
 
 
 def linking(
@@ -38,14 +35,12 @@ def hiding(
     toolchain: Toolchain, graph: BuildGraph, linked: Steps
 ) -> tuple[list[Command], str, str]:
     """Commands to run first, the phase that hides symbols, and the flag that it needs."""
-    if graph.command:  # what assembly names is used, though no phase can see that
-        [visible], listed = linked.beside, linked.output.with_suffix(".kept")
-        add: Command = ["sh", "-c", _ADD_ASSEMBLYS, "sh", toolchain.opt, linked.output, listed]
-        return (
-            [["cp", visible, listed], add],
-            "internalize",
-            f"-internalize-public-api-file={listed}",
-        )
+    if graph.command:
+        program, listed = (linked.output.with_suffix(end) for end in (".awk", ".kept"))
+        files = linked.output, program, *linked.beside, listed
+        keep: Command = ["sh", "-c", _KEEP, "sh", toolchain.opt, *files]
+        first = [writing(program, program_lines("kept.awk")), keep]
+        return first, "internalize", f"-internalize-public-api-file={listed}"
     exported = any(re.search(_EXPORTS_ALL, flag) for flag in graph.link.libraries)
     names = [*_KEPT, *graph.keep_symbols, *(WRAPPER + name for name in wrapped_symbols(graph.link))]
     names += _KEPT_ON_14 * (toolchain.major == 14)

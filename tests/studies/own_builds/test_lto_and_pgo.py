@@ -39,8 +39,7 @@ def recipe_for(folder, bench):
         given = given or {"programs": ".", "build": "make", "run": RUN}
         settings = Measurement.read(given | {"objective": "size", "folder": str(folder)})
         program = resolve(Inputs.of(settings))[0].program
-        only = [standard, *[Level.O2] * (not settings.build)]
-        with evaluator_for(settings, bench, program, only=only) as evaluator:
+        with evaluator_for(settings, bench, program, only=[standard, Level.O2]) as evaluator:
             builder, assignment = evaluator.builder, Assignment(standard)
             if functions:
                 order = builder.commands.genome(Level.O2)
@@ -168,6 +167,37 @@ def test_a_hidden_function_stays_for_a_file_outside_the_join(
     assert apply("make")["unused"] == {}
     assert shell("./app").stdout == "7"
     assert "unused" not in shell("nm app").stdout
+
+
+def test_what_the_objects_inline_does_not_change_the_join(recipe_for, folder, apply, shell):
+    """The profile keeps `rare` from being inlined, so only then does the library export it."""
+    files = {
+        "work.cpp": "#include <cstdio>\n"
+        "template <class T> int rare(T n) {\n"
+        '  puts("a"); puts("b"); puts("c"); puts("d"); return printf("%d", n); }\n'
+        "inline int &calls() { static int count; return count; }\n"
+        "inline void marker() {}\n"
+        "void (*where())() { return marker; }\n"
+        "int work(int n) { ++calls(); return n < 0 ? rare(n) : n; }\n",
+        "main.cpp": "#include <cstdio>\n"
+        "inline int &calls() { static int count; return count; }\n"
+        "inline void marker() {}\n"
+        "int work(int);\nvoid (*where())();\n"
+        "int main() { for (int i = 0; i < 9999; i++) work(i);\n"
+        '  printf("%d %d", calls(), where() == marker); }\n',
+        "Makefile": "CXXFLAGS = -O2 -fPIC\napp: main.o work.o\n"
+        "\t$(CXX) -shared work.o -o libwork.so\n"
+        "\t$(CXX) main.o -L. -lwork '-Wl,-rpath,$$ORIGIN' -o app\n",
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    for name in ("main.c", "work.c"):
+        (folder / name).unlink()
+    recipe_for(Enhanced.O2_BOTH)
+    done = apply("make")
+    assert (done["tuned"], done["stale"], done["unused"]) == (2, [], {})
+    assert "rare" in shell("nm work.o").stdout
+    assert shell("./app").stdout == "9999 1"
 
 
 def test_a_link_that_cannot_be_joined_is_made_as_usual(recipe_for, folder, apply, shell, cli):
