@@ -67,6 +67,8 @@ def edit(file, old, new):
 
 
 def test_the_default_tries_both_and_goes_by_function(folder, cli, apply, shell):
+    # So that the same functions are hot, whether or not a build with LTO is the fastest.
+    edit(folder / "main.c", "scramble(state)", "(state & 1 ? state * 3 + 1 : state >> 1 ^ 99999)")
     done = cli("tune", *OWN_BUILD, "--trials", 12, "--name", "s")
     assert "No held-out workload was given" in done.stdout
     [result] = cli.json("resume", "s", "--trials", 16)["results"]
