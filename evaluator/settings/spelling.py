@@ -9,6 +9,8 @@ from typing import Any
 _UNITS = {"ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _SPAN = r"(\d+\.?\d*|\.\d+)(ms|s|min|m|h|d)"
 _LONGEST = 365 * 86400
+# A no-break space before a flag or NAME=, or beside an operator. Any other may be in a file's name.
+_PASTED_SPACE = re.compile(r"\xa0(?=[-&|;<>]|\w+=)|(?<=[&|;<>])\xa0")
 
 
 def seconds(value: Any) -> float:
@@ -104,8 +106,8 @@ def not_blank(value: Any) -> Any:
 
 
 def command(value: Any) -> Any:
-    """For a shell. A list is its words. A no-break space before a flag came with pasting."""
-    words = not_blank(value.replace("\xa0-", " -") if isinstance(value, str) else value)
+    """For a shell. A list is its words."""
+    words = not_blank(_PASTED_SPACE.sub(" ", value) if isinstance(value, str) else value)
     return shlex.join(map(str, words)) if isinstance(words, list | tuple) and words else words
 
 

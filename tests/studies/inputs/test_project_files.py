@@ -168,6 +168,18 @@ def test_flags_pasted_with_no_break_spaces_are_split(read):
 
 
 @pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("make all\xa0CFLAGS=-O3", "make all CFLAGS=-O3"),
+        ("./configure\xa0&&\xa0make\xa0-j2", "./configure && make -j2"),
+        ("make my\xa0app", "make my\xa0app"),
+    ],
+)
+def test_a_command_pasted_with_no_break_spaces_is_split(read, typed, meant):
+    assert read(f'build = "{typed}"').graph.command == meant
+
+
+@pytest.mark.parametrize(
     ("key", "value"),
     [("name", "../x"), ("name", None), ("speedup", "n/a"), ("board", 1), ("order", None)],
 )
