@@ -176,7 +176,7 @@ def test_flags_pasted_with_no_break_spaces_are_split(read):
     ],
 )
 def test_a_command_pasted_with_no_break_spaces_is_split(read, typed, meant):
-    assert read(f'build = "{typed}"').graph.command == meant
+    assert read(f'build = "{typed}"\nrun = "./app"').graph.command == meant
 
 
 @pytest.mark.parametrize(
