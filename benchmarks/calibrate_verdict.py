@@ -1,6 +1,6 @@
 """How often does the verdict say "improved" for equal code, for moved code and for a real gain?
 
-    python benchmarks/calibrate_verdict.py [--comparisons 400] [--log FILE]
+    python benchmarks/calibrate_verdict.py [--comparisons 240] [--log FILE]
 
 Equal code is the best level against a second build of itself. Moved code is that level behind 0 to
 112 unused bytes: the luckiest of the eight against the unluckiest. It is judged as it was linked,
@@ -45,14 +45,17 @@ KERNELS = {
     "fdtd-2d": ("TMAX", 4),
     "adi": ("TSTEPS", 4),
 }
-WORKLOADS = [*KERNELS, "life", "interpreter"]  # the last runs long enough to be timed together
+# A tenth of the interpreter's input. The long one runs long enough to be timed together.
+INTERPRETED = {"interpreter": 800, "long": 2400}
+WORKLOADS = [*KERNELS, "life", *INTERPRETED]
 PAIRS_TOGETHER = 24  # about what five minutes give a real program
 
 
 def workload(name: str, tenths: int, folder: Path) -> Program:
-    if name == "interpreter":
+    if name in INTERPRETED:
         text = (HERE.parent / "examples" / "programs" / "interpreter.c").read_text()
-        (source := folder / "interpreter.c").write_text(text.replace("2000", str(800 * tenths)))
+        source = folder / "interpreter.c"
+        source.write_text(text.replace("2000", str(INTERPRETED[name] * tenths)))
         return Program(BuildGraph.of_sources(name, [source]))
     if name == "life":  # timed as a whole process
         graph = BuildGraph.of_sources(name, [HERE.parent / "examples" / "life.c"])
@@ -124,7 +127,7 @@ def report(rows: list[dict[str, Any]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--comparisons", type=int, default=220, help="of each kind")
+    parser.add_argument("--comparisons", type=int, default=240, help="of each kind")
     parser.add_argument("--log", type=Path, default=HERE / "out" / "verdicts.jsonl")
     arguments = parser.parse_args()
     arguments.log.parent.mkdir(exist_ok=True)
