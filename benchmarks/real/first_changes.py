@@ -18,7 +18,7 @@ SHUFFLES = 1000
 
 
 def best_after(share: float, lesson: Lesson, model: Model | None) -> float:
-    """The best speedup among that share of the changes. Equals come in any order, as in a search."""
+    """The best speedup among that share of the changes. Ties are shuffled, as in a search."""
     changes = [(kind, each) for kind, speedups in lesson.effects.items() for each in speedups]
     promise, rng, found = promise_of(model), Random(0), []
     for _ in range(SHUFFLES):
