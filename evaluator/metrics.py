@@ -83,6 +83,9 @@ METRICS = (
     Metric("size", Source.BINARY, Quantity.BYTES),
     Metric("text", Source.BINARY, Quantity.BYTES, ".text"),
     Metric("executable_size", Source.BINARY, Quantity.BYTES, "executable", needs_link=True),
+    Metric("flash", Source.BINARY, Quantity.BYTES, needs_link=True),
+    Metric("ram", Source.BINARY, Quantity.BYTES, needs_link=True),
+    Metric("stack-frame", Source.BINARY, Quantity.BYTES, "largest frame", needs_link=True),
     Metric("compile-time", Source.COMPILER, Quantity.SECONDS),
     Metric("peak-memory", Source.RUN, Quantity.BYTES, needs_link=True),
     _counter("cycles"),
@@ -115,7 +118,8 @@ def metric_named(name: str) -> Metric:
 
 
 TIME, SIZE, COMPILE_TIME = map(metric_named, ("time", "size", "compile-time"))
-PEAK_MEMORY, CYCLES = map(metric_named, ("peak-memory", "cycles"))
+PEAK_MEMORY, CYCLES, INSTRUCTIONS = map(metric_named, ("peak-memory", "cycles", "instructions"))
+OF_AN_IMAGE = FLASH, RAM, STACK_FRAME = tuple(map(metric_named, ("flash", "ram", "stack-frame")))
 
 
 def sampled(objectives: Iterable[Metric]) -> Metric | None:
@@ -125,3 +129,14 @@ def sampled(objectives: Iterable[Metric]) -> Metric | None:
 
 def exact_one(objectives: Iterable[Metric]) -> Metric | None:
     return next((each for each in objectives if each.exact), None)
+
+
+def axes_of(objectives: Iterable[Metric]) -> tuple[Metric, Metric]:
+    """Of a front: its size, and the other metric. That may be a second size."""
+    both = sorted(objectives, key=lambda each: not each.exact)
+    return both[0], both[-1]
+
+
+def gain_of(before: float, after: float) -> float:
+    """Firmware may need no RAM, so 0 bytes stand as 1."""
+    return (before or 1) / (after or 1)

@@ -21,6 +21,7 @@ class Status(StrEnum):
 
 
 SOUND = (Status.OK, Status.SKIPPED)
+NOT_RUN = "it is no smaller than an earlier trial, so it was not run"
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,8 @@ class Outcome:
     `samples` are raw seconds or counts, taken on `board`; `baseline_samples` were interleaved with
     them. The outcome of several programs has each one's in `parts`. That of an instrumented run
     has `features`, and its `code` identifies the IR. One that is `skipped` for a constraint keeps
-    its metrics, and `excess` is its value over the limit.
+    its metrics, and `excess` is its value over the limit. So does one that was `not_run`, since it
+    was no smaller than an earlier one. A search for size gets the bytes of its `functions`.
     """
 
     status: Status
@@ -45,10 +47,15 @@ class Outcome:
     board: str | None = None
     features: Mapping[str, float] = field(default_factory=dict)
     excess: float | None = None
+    functions: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:
         return self.status is Status.OK
+
+    @property
+    def not_run(self) -> bool:
+        return self.status is Status.SKIPPED and self.message == NOT_RUN
 
     @property
     def new_binary(self) -> bool:
@@ -71,6 +78,7 @@ class Outcome:
             **({"board": self.board} if self.board else {}),
             **({"features": dict(self.features)} if self.features else {}),
             **({"excess": self.excess} if self.excess else {}),
+            **({"function_sizes": dict(self.functions)} if self.functions else {}),
         }
 
     @classmethod
@@ -87,6 +95,7 @@ class Outcome:
             data.get("board"),
             data.get("features", {}),
             data.get("excess"),
+            data.get("function_sizes", {}),
         )
 
 

@@ -34,18 +34,46 @@ OPTIMISING_LEVELS = tuple(level for level in Level if level is not Level.O0)
 
 
 @dataclass(frozen=True, slots=True)
+class TouchUp:
+    """A short order and its options, for only these `functions`, or for all if none is named.
+
+    An option such as `attribute:minsize` is set on those functions, for the code generator.
+    """
+
+    order: PhaseOrder
+    options: Mapping[str, str] = field(default_factory=dict)
+    functions: tuple[str, ...] = ()
+
+    def __hash__(self) -> int:
+        return hash((self.order, frozenset(self.options.items()), self.functions))
+
+    def __str__(self) -> str:
+        return " ".join([*map(str, self.order), *(f"{k}={v}" for k, v in self.options.items())])
+
+    def to_json(self) -> dict[str, Any]:
+        phases, functions = self.order.to_json(), list(self.functions)
+        return {"phases": phases, "options": dict(self.options), "functions": functions}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> TouchUp:
+        return cls(PhaseOrder(data["phases"]), data["options"], tuple(data["functions"]))
+
+
+@dataclass(frozen=True, slots=True)
 class Candidate:
     """An order, and the three settings around it that also decide the machine code.
 
     `frontend` is the level at which clang emits the IR (`-Os` marks functions `optsize`),
     `codegen` is llc's level, and `options` are LLVM options such as `unroll-threshold`.
     An option whose name has colons is a hint for one call or loop, as in `unroll:main:bb4`.
+    The `touch_ups` follow the order, one after the other.
     """
 
     order: PhaseOrder
     frontend: Level = Level.O3
     codegen: int = 3
     options: Mapping[str, str] = field(default_factory=dict)
+    touch_ups: tuple[TouchUp, ...] = ()
 
     def __post_init__(self) -> None:
         if self.codegen not in range(4):
@@ -53,7 +81,14 @@ class Candidate:
         object.__setattr__(self, "options", dict(sorted(self.options.items())))
 
     def __hash__(self) -> int:
-        return hash((self.order, self.frontend, self.codegen, tuple(self.options.items())))
+        options = tuple(self.options.items())
+        return hash((self.order, self.frontend, self.codegen, options, self.touch_ups))
+
+    @property
+    def stages(self) -> list[Candidate]:
+        """Its order and each touch-up, as candidates that one run of `opt` would take."""
+        later = (Candidate(each.order, options=each.options) for each in self.touch_ups)
+        return [replace(self, touch_ups=()), *later]
 
     @property
     def option_flags(self) -> list[str]:
@@ -72,10 +107,11 @@ class Candidate:
             "frontend": str(self.frontend),
             "codegen": self.codegen,
             "options": dict(self.options),
+            **({"touch_ups": [t.to_json() for t in self.touch_ups]} if self.touch_ups else {}),
         }
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Candidate:
-        return cls(
-            PhaseOrder(data["phases"]), Level(data["frontend"]), data["codegen"], data["options"]
-        )
+        settings = Level(data["frontend"]), data["codegen"], data["options"]
+        touch_ups = tuple(map(TouchUp.from_json, data.get("touch_ups", ())))
+        return cls(PhaseOrder(data["phases"]), *settings, touch_ups)

@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from ..graphs import Candidate, Phase, PhaseGraph, PhaseOrder
+from .interior import Interior
 from .rules import Prefix, Rules
 
 _TRIES_TO_LENGTHEN, _TRIES_FOR_EXAMPLE = 3, 100
@@ -22,7 +23,8 @@ class SearchSpace:
     phases: strategies treat it as one phase, and `expand` spells it out, after the `prelude`.
     `listed` are orders that the user wants tried, each with a note. `knobs` has the choices for
     each of LLVM's options that may be set; a choice may bring other options along. Strategies
-    may name the phases and knobs that are `omitted`, but `expand` leaves them out.
+    may name the phases and knobs that are `omitted`, but `expand` leaves them out. The search for
+    size also gets the `interior` of its program, which is not stored.
     """
 
     graph: PhaseGraph
@@ -36,6 +38,7 @@ class SearchSpace:
     prelude: PhaseOrder = field(default_factory=PhaseOrder)
     knobs: Mapping[str, Sequence[Mapping[str, str]]] = field(default_factory=dict)
     omitted: frozenset[str] = frozenset()
+    interior: Interior | None = None
 
     def forms(self, name: str) -> Sequence[Phase]:
         return self.variants.get(name) or [Phase(name)]

@@ -9,6 +9,7 @@ from ..operators import SearchSpace
 from .learning.model import Model
 
 REFINE = "refine"  # the strategy that `auto` means where functions may be searched
+COMPACT = "compact"  # and the one that it means for the size of a program
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,7 @@ class Feedback:
 
     The best standard level scores 1. Candidates with equal `code` gave the same machine code.
     `spent` is the share used so far of a first budget in seconds or binaries, if there was one.
+    Only `compact` gets the bytes of the `functions`.
     """
 
     proposal: Proposal
@@ -54,6 +56,7 @@ class Feedback:
     code: str | None = None
     spent: float | None = None
     features: Mapping[str, float] = field(default_factory=dict)
+    functions: Mapping[str, int] = field(default_factory=dict)
 
 
 class Strategy(Protocol):

@@ -11,10 +11,11 @@ from ..graphs import Root
 from .adaptive import Adaptive
 from .anneal import Anneal, GraphAnneal
 from .blind import Listed, Standard, Uniform, Walk
+from .compact.strategy import Compact
 from .genetic import Genetic
 from .next_best import Exhaustive, PredictDfs, PredictExhaustive
 from .nsga2 import Nsga2
-from .protocol import REFINE, Strategy, StrategyFactory, Task
+from .protocol import COMPACT, REFINE, Strategy, StrategyFactory, Task
 from .refine import Refine
 from .similar import Portfolio, Similar
 from .tpe import Tpe
@@ -34,6 +35,7 @@ def _walk_from(root: Root) -> StrategyFactory:
 BUILT_IN: Mapping[str, StrategyFactory] = {
     "adaptive": Adaptive,
     REFINE: Refine,
+    COMPACT: Compact,
     "standard": Standard,
     LIST: Listed,
     "random": Uniform,
@@ -52,9 +54,12 @@ BUILT_IN: Mapping[str, StrategyFactory] = {
 }
 
 
-def automatic(objectives: int, by_function: bool = False) -> str:
-    """What `auto` means today. Studies store this, so that they resume as they began."""
-    return "nsga2" if objectives > 1 else REFINE if by_function else "adaptive"
+def automatic(objectives: int, suited: str | None = None) -> str:
+    """What `auto` means today. Studies store this, so that they resume as they began.
+
+    One may be `suited` to the programs.
+    """
+    return "nsga2" if objectives > 1 else suited or "adaptive"
 
 
 def loaders() -> dict[str, Callable[[], StrategyFactory]]:

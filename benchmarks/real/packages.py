@@ -130,7 +130,7 @@ def shell(command: str, folder: Path, check: bool = True) -> subprocess.Complete
 
 def fresh(package: Package, folder: Path) -> Path:
     """Its sources, with the workloads and the text that tuning sees."""
-    _unpack(package.debian, folder)
+    unpack(package.debian, folder)
     shutil.copytree(Path(__file__).with_name("workloads"), folder, dirs_exist_ok=True)
     give_text(SEEN, folder)
     return folder
@@ -138,16 +138,18 @@ def fresh(package: Package, folder: Path) -> Path:
 
 def give_text(source: str, folder: Path) -> None:
     if not (text := OUT / f"{source}.txt").exists():
-        _unpack(source, sources := OUT / "text")
+        unpack(source, sources := OUT / "text")
         joined = b"".join(map(Path.read_bytes, sorted(sources.rglob("*.[ch]"))))
         text.write_bytes(joined[:_DATA_BYTES])
     shutil.copy(text, folder / "data")
 
 
-def _unpack(name: str, folder: Path) -> None:
+def unpack(source: str | Path, folder: Path) -> None:
+    """A tarball, or the Debian source package of that name."""
+    tarball = source if isinstance(source, Path) else _tarball(source)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    shell(f"tar xf {shlex.quote(str(_tarball(name)))} --strip-components=1", folder)
+    shell(f"tar xf {shlex.quote(str(tarball))} --strip-components=1", folder)
 
 
 def _tarball(name: str) -> Path:
@@ -164,5 +166,5 @@ def _tarball(name: str) -> Path:
         (folder / "sources.list").write_text(shell(listed, folder).stdout.splitlines()[0])
         places = "Etc::SourceList=$PWD/sources.list Etc::SourceParts=- State::Lists=$PWD/lists"
         apt = "apt-get " + " ".join(f"-o Dir::{each}" for each in (*places.split(), "Cache=$PWD"))
-        shell(f"{apt} update && {apt} source --download-only {name}", folder)
+        shell(f"{apt} update && {apt} source --download-only --tar-only {name}", folder)
     return min(fetched())

@@ -27,6 +27,7 @@ from .linker import Linker
 from .maker import Maker
 from .memo import Memo
 from .relinker import Relinker
+from .touch_ups import RecentModules, touched_up
 from .workbench import Workbench
 
 _Value = TypeVar("_Value")
@@ -54,6 +55,7 @@ class Builder:
         self._limits = limits
         # What the sources and the levels give is kept. What candidates give grows without end.
         self._kept, self._recent, self._remembered = Memo(), Memo(), 0
+        self._modules = RecentModules()
         self._settled: dict[tuple[Module, Treatment], Object] = {}
         self._top = bytes(graph.recording.top) if graph.recording else b""
         self._take(graph)
@@ -180,7 +182,10 @@ class Builder:
         def identity(module: Module) -> str:
             compiler = Compiler(self.commands, module, self._tools, None)
             bitcode = self.bitcode(module, candidate.frontend)
-            tuned = compiler.optimise(candidate, bitcode, Caps())
+            run = partial(compiler.optimise, candidate, bitcode, Caps())
+            tuned = touched_up(
+                self.commands, self.maker, RecentModules(), module, candidate, run, Caps()
+            )
             return self._emitted(module, candidate, tuned)[1].identity
 
         return tuple(map(identity, self.graph.within(region, assignment)))
@@ -318,10 +323,13 @@ class Builder:
         return self._recently(key, lambda: self._summarised(emit()))
 
     def _optimised(self, module: Module, candidate: Candidate) -> bytes:
-        """A function's next trial often differs only in how code is generated."""
+        """The next trial of a function or a join often differs only in what comes later."""
         bitcode = self.bitcode(module, candidate.frontend)
         run = partial(self._compiler(module).optimise, candidate, bitcode, self._caps(module))
         key = "optimised", module, *optimise_settings(candidate)
+        if module.parts or candidate.touch_ups:
+            given = self.commands, self.maker, self._modules, module, candidate
+            return touched_up(*given, run, self._caps(module))
         return self._recently(key, run, len(bitcode)) if module.cuts else run()
 
     def _marks(self, module: Module, level: Level) -> frozenset[Mark]:

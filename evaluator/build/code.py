@@ -43,7 +43,8 @@ class Binary:
     """`moved` are executables that each have the code in another place. Timings take them in turn.
 
     One that is `spliced` did not come from the linker, and is only for a search. For a
-    project's own build each path is a folder of binaries, and `linked` has their sizes.
+    project's own build each path is a folder of binaries, and `linked` has their sizes. `image`
+    has its flash, its RAM and its largest stack frame, if those are wanted.
     """
 
     code: Code
@@ -51,6 +52,7 @@ class Binary:
     moved: tuple[Path, ...] = ()
     spliced: bool = False
     linked: Mapping[str, float] | None = None
+    image: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def layouts(self) -> tuple[Path, ...]:
@@ -58,9 +60,9 @@ class Binary:
 
     def sizes(self) -> dict[str, float]:
         if self.linked:
-            return dict(self.linked)
+            return {**self.linked, **self.image}
         whole = {} if self.spliced else {"executable_size": self.path.stat().st_size}
-        return {"size": self.code.size, "text": self.code.text, **whole}
+        return {"size": self.code.size, "text": self.code.text, **whole, **self.image}
 
     def outcome(self) -> Outcome:
         """What is known of it without a run."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from ...graphs import Level
@@ -11,6 +12,7 @@ from ..llvm.steps import program_lines, writing
 from ..llvm.wrappers import wrapped_symbols
 from ..outcome import Failure, Status
 from ..project.graph import Join, Link, Module
+from ..project.linker_scripts import is_placed, script_words
 from ..project.recording import Archive, RealLink, compiles_in
 from ..project.regions import Assignment
 from .builder import Builder
@@ -28,6 +30,7 @@ def find_joins(bench: Workbench, builder: Builder, level: Level) -> tuple[Join, 
     partial = (link for each in graph.recording.products for link in each.link.inputs.values())
     # A partial link mixes them with other code, so that they could not be taken out again.
     mixed = {n for e in partial if isinstance(e, RealLink) and e.is_partial for n in compiles_in(e)}
+    mixed |= {n for each in graph.recording.products for n in _placed_by_name(each.link)}
     objects = list(bench.call(builder.compile, Assignment(level)).objects)
 
     def shell(work: Path, line: str, *words: str | Path, inside: Path | None = None) -> list[str]:
@@ -58,6 +61,17 @@ def find_joins(bench: Workbench, builder: Builder, level: Level) -> tuple[Join, 
     if not (joins := tuple(each for each in found if isinstance(each, Join))):
         raise next(each for each in found if isinstance(each, Failure))
     return joins
+
+
+def _placed_by_name(link: RealLink) -> Iterator[int]:
+    """The compiles whose objects its script picks out, and would not find in a join."""
+    words, folder = script_words(link.words, link.site.folder), link.site.folder
+    for path, part in link.inputs.items() if words else ():
+        name = os.path.relpath(path, folder)
+        members = part.members if isinstance(part, Archive) else [(name, part)]
+        for member, each in members:
+            if isinstance(each, int) and is_placed(words, member, name):
+                yield each
 
 
 def _check_joinable(link: RealLink) -> None:

@@ -9,6 +9,10 @@ from pathlib import Path
 from ..errors import InputError
 from ..host.tools import Command, Tools
 from ..llvm.commands import Commands
+from ..llvm.elf import Elf
+from ..llvm.frames import largest_frame
+from ..llvm.images import flash_of, ram_of
+from ..metrics import OF_AN_IMAGE
 from ..outcome import Failure, Status
 from .code import Binary, Code
 from .memo import Memo
@@ -27,11 +31,12 @@ def pads_before(place: int, layout: int) -> int:
 
 
 class Linker:
-    """Its methods raise `Failure`."""
+    """Its methods raise `Failure`. If it `weighs`, its binaries have the metrics of an image."""
 
     def __init__(self, commands: Commands, tools: Tools, folder: Path) -> None:
         self._commands, self._tools, self._folder = commands, tools, folder
         self.harness = commands.harness(folder)
+        self.weighs = commands.is_firmware
         self._names = count()
         self._helpers = Memo()
         self._splicer = Splicer(self._link_assembly)
@@ -41,6 +46,8 @@ class Linker:
 
     @property
     def affordable_layouts(self) -> int:
+        if self._commands.is_firmware:  # whose script says where code goes
+            return 1
         return _MANY_LAYOUTS if self._seconds < _QUICK_LINK_SECONDS else FEW_LAYOUTS
 
     def first_steps(self) -> list[Callable[[], object]]:
@@ -54,7 +61,8 @@ class Linker:
         for place, path in enumerate(objects):
             inputs += *(self._helper(PADDING) for _ in range(pads_before(place, layout))), path
         try:
-            return Binary(code, self._link(inputs))
+            executable = self._link(inputs)
+            return Binary(code, executable, image=self._weighed([executable]))
         finally:
             for path in objects:
                 path.unlink()
@@ -67,23 +75,41 @@ class Linker:
 
     def spread(self, binary: Binary, splice: bool) -> Binary:
         """With a few layouts. Its `path` stays the linker's own, even if those are spliced."""
+        if self.affordable_layouts == 1:
+            return binary
         linked = (self.link(binary.code, layout).path for layout in range(1, FEW_LAYOUTS))
         spliced = self._spliced(binary.code, FEW_LAYOUTS) if splice else ()
         return replace(binary, moved=spliced or (binary.path, *linked))
 
     def link_with(self, objects: Sequence[bytes], helper: Path, *after: str | Path) -> Path:
         """An executable with its symbols, a C file of ours, and `after` that what it needs."""
+        return self._unstripped(objects, [self._helper(helper)], after)
+
+    def with_symbols(self, code: Code) -> list[Path]:
+        """What is measured of it, even if the link strips that. They last until the next."""
+        return [self._unstripped(code.objects, (), ())]
+
+    def new_path(self, suffix: str = "") -> Path:
+        return self._folder / f"{next(self._names)}{suffix}"
+
+    def _unstripped(self, objects: Sequence[bytes], more: Sequence[Path], after: Command) -> Path:
         paths, executable = [self._written(data, ".o") for data in objects], self.new_path()
         try:
-            command = self._commands.link([*paths, self._helper(helper), *self.harness], executable)
+            command = self._commands.link([*paths, *more, *self.harness], executable)
             self._run([*(word for word in command if word not in STRIP), *after])
         finally:
             for path in paths:
                 path.unlink()
         return executable
 
-    def new_path(self, suffix: str = "") -> Path:
-        return self._folder / f"{next(self._names)}{suffix}"
+    def _weighed(self, files: Sequence[Path], less: float = 0) -> dict[str, float]:
+        """They take `less` flash where the user builds them."""
+        if not self.weighs:
+            return {}
+        images = [Elf(file.read_bytes()) for file in files]
+        frames = (largest_frame(file, self._commands.toolchain, self._tools)[0] for file in files)
+        found = sum(map(flash_of, images)) - less, sum(map(ram_of, images)), max(frames)
+        return dict(zip(map(str, OF_AN_IMAGE), found, strict=True))
 
     def _spliced(self, code: Code, layouts: int) -> tuple[Path, ...]:
         if len(code.objects) > 1 or len(code.objects[0]) > _MOST_SPLICED:
@@ -119,7 +145,9 @@ class Linker:
         inputs = [self._folder / "tuned.o", *self.harness]
         for path in inputs:
             path.touch()  # clang checks that they exist
-        commands = self._commands.clang.expand(self._commands.link(inputs, self._folder / "output"))
+        link = self._commands.link(inputs, self._folder / "output")
+        is_gccs = self._commands.is_firmware
+        commands = [list(map(str, link))] if is_gccs else self._commands.clang.expand(link)
         if len(commands) > 1:
             raise InputError("the flags make the link compile a file: name sources as programs")
         place = commands[0].index(str(inputs[0]))

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ..host import shelf
-from ..host.tools import Command, Tools
+from ..host.tools import Caps, Command, Tools
 from ..llvm.embedding import INCLUDES_A_FILE
 from ..llvm.steps import Steps, in_order, written_by
 from ..llvm.toolchain import Toolchain
@@ -55,14 +55,16 @@ class Maker:
             steps = steps_in(Path(folder))
             return self._kept(steps, folder) / steps.output.name
 
-    def afresh(self, steps_in: StepsIn, sources_too: bool = True) -> tuple[bytes, list[Cost]]:
+    def afresh(
+        self, steps_in: StepsIn, sources_too: bool = True, caps: Caps | None = None
+    ) -> tuple[bytes, list[Cost]]:
         """Without `sources_too`, only its own commands are run again."""
         with TemporaryDirectory(dir=self._folder) as folder:
             steps = steps_in(Path(folder))
             if not sources_too:
                 self._provide(steps.needs, folder)
             due = in_order([steps]) if sources_too else [steps]
-            costs = self.run(command for each in due for command in each.own)
+            costs = self.run((command for each in due for command in each.own), caps)
             return steps.output.read_bytes(), costs
 
     def compiles_in(self, all_steps_in: Iterable[StepsIn]) -> list[Callable[[], object]]:
@@ -79,13 +81,13 @@ class Maker:
             works += (partial(compile_one, each, named) for each in leaves)
         return works
 
-    def run(self, commands: Iterable[Command]) -> list[Cost]:
+    def run(self, commands: Iterable[Command], caps: Caps | None = None) -> list[Cost]:
         costs = []
         for command in commands:
             if written := written_by(command):
                 written[0].write_bytes(b"".join(os.fsencode(line) + b"\n" for line in written[1]))
             else:
-                done = self._tools.run(command, folder=self._graph.folder)
+                done = self._tools.run(command, caps, folder=self._graph.folder)
                 costs.append(Cost(done.seconds, done.peak_memory, done.stderr))
         return costs
 

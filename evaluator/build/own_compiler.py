@@ -16,7 +16,11 @@ log = logging.getLogger(__name__)
 def with_compiler_defaults(program: Program, bench: Workbench) -> Program:
     """That compiler is its build's, or else $CC or cc. A kernel is no program of the user's."""
     graph = program.graph
-    if program.is_kernel or graph.from_ir or (graph.command and not graph.tunable):
+    if (
+        program.is_kernel
+        or graph.from_ir
+        or (not graph.tunable if graph.command else bench.toolchain.bare)
+    ):
         return program
     recorded = (step.compiler for step in program.graph.compiles if step.tunable and step.compiler)
     choices = [next(recorded, "")], os.environ.get("CC", "").split(), ["cc"]

@@ -1,5 +1,6 @@
 """Repeat the archives and the links of a recorded build, with other objects in them."""
 
+import re
 import shutil
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,11 +12,15 @@ from threading import Lock
 
 from ..host.tools import Tools
 from ..llvm.commands import Commands
+from ..llvm.elf import Elf
+from ..llvm.images import flash_of, starts_at_its_entry
 from ..outcome import Failure, Status
 from ..project.graph import Join
 from ..project.recording import Archive, LinkInput, RealLink, Recording, compiles_in, put
 from .code import Binary, Code, linked_sizes
 from .linker import PADDING, STRIP, Linker, pads_before
+
+_LIBRARY = re.compile(r"^-l|\.a$")
 
 
 class Relinker(Linker):
@@ -55,7 +60,15 @@ class Relinker(Linker):
         if not layout and code.objects == self._own:
             return self.binary_of(code, [each.own for each in products], self._recording.top)
         with self._lock:
-            return self.binary_of(code, self._linked(code.objects, layout, None))
+            files = self._linked(code.objects, layout, None)
+            for product, file in zip(products, files, strict=True):
+                self._check_start(product.own, file)
+            return self.binary_of(code, files)
+
+    def with_symbols(self, code: Code) -> list[Path]:
+        with self._lock, self._in_place():
+            links = (each.link for each in self._recording.measured)
+            return [self._link_file(link, code.objects, strips=False) for link in links]
 
     def link_with(self, objects: Sequence[bytes], helper: Path, *after: str | Path) -> Path:
         with self._lock:
@@ -72,7 +85,17 @@ class Relinker(Linker):
         measured = [file for product, file in products if not product.held_out]
         erased = sum(each.erased for each in self._recording.measured) if top else 0
         sizes = linked_sizes(measured, top or self._recording.top, erased)
-        return Binary(code, self._gathered(files), linked=sizes)
+        # Only the paths of the copy set the two apart.
+        paths = sum(flash_of(Elf(file.read_bytes())) for file in measured) - sizes["size"]
+        image = self._weighed(measured, paths)
+        return Binary(code, self._gathered(files), linked=sizes, image=image)
+
+    def _check_start(self, own: Path, file: Path) -> None:
+        """An emulator starts at the entry wherever that is, and a processor may not."""
+        if self._commands.is_firmware:
+            before, after = (starts_at_its_entry(Elf(each.read_bytes())) for each in (own, file))
+            if before and not after:
+                raise Failure(Status.LINK_ERROR, "its start-up code is no longer its first byte")
 
     def _gathered(self, files: Sequence[Path]) -> Path:
         folder = self.new_path()
@@ -97,7 +120,7 @@ class Relinker(Linker):
 
         with self._in_place():
             return [
-                self._link_file(product.link, objects, layout, more(number), after)
+                self._link_file(product.link, objects, layout, more(number), after, not helper)
                 for number, product in enumerate(self._recording.products)
             ]
 
@@ -147,6 +170,7 @@ class Relinker(Linker):
         layout: int = 0,
         more: Sequence[Path] = (),
         after: Sequence[str | Path] = (),
+        strips: bool = True,
     ) -> Path:
         joined, first = self._join_for(link, objects)
         inputs = {path: part for path, part in link.inputs.items() if part not in joined}
@@ -160,15 +184,18 @@ class Relinker(Linker):
                 put(files[path], alias)
             link.output.unlink(missing_ok=True)
             dropped, (tool, *given) = link.inputs.keys() - inputs.keys(), link.words
-            if dropped:
-                given = [w for w in given if (link.site.folder / w).resolve() not in dropped]
-            given = [word for word in given if not (more and word in STRIP)]
-            words = self._padded([*map(str, first), *given], layout)
+            parts = {w for w in given if dropped and (link.site.folder / w).resolve() in dropped}
+            # Start-up code may have to be linked first, so a join follows whatever came before it.
+            later = (n for n, w in enumerate(given) if w in parts or _LIBRARY.search(w))
+            place = next(later, 0) if self._commands.is_firmware else 0
+            given[place:place] = map(str, first)
+            given = [w for w in given if w not in parts and (strips or w not in STRIP)]
+            words = self._padded(given, layout)
             self._seconds = self._run(link.command([tool, *more, *words, *after]))
             put(link.output, made := self.new_path())
             return made
 
-        key = link, layout, bool(more or after)
+        key = link, layout, bool(more or after), strips
         return self._remembered(key, (*first, *files.values(), *more, *after), linked)
 
     def _join_for(

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from copy import copy
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -24,6 +25,7 @@ from ..targets.boards.cluster import ray_started
 from ..targets.boards.discovery import measuring_nodes
 from ..targets.local import LocalTarget
 from ..targets.registry import kind_for
+from ..targets.target import Target
 from .nodes import CompileNodes
 
 _In = TypeVar("_In")
@@ -56,7 +58,7 @@ class Workbench:
             stack.callback(shutil.rmtree, self.scratch, ignore_errors=True)
             self.quiet, self.progress = QuietLock(), Progress()
             # With any target, since its runner deletes the scratch folder after a kill.
-            here = LocalTarget(host, self.scratch, self.quiet, self.progress, jobs)
+            self.here = here = LocalTarget(host, self.scratch, self.quiet, self.progress, jobs)
             stack.callback(here.runner.close)
             stack.callback(here.lanes.close)
             self.target = stack.enter_context(
@@ -77,6 +79,12 @@ class Workbench:
             stack.callback(self._pool.shutdown, cancel_futures=True)
             stack.callback(self.tools.stop)
             self._stack = stack.pop_all()
+
+    def with_target(self, target: Target) -> Self:
+        """For one program, whose own build has shown what it is for. It shares all else."""
+        other = copy(self)
+        other.target, target.progress = target, self.progress
+        return other
 
     def map(self, work: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out | Failure]:
         """As `start`, but it waits for all."""

@@ -3,23 +3,28 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
+from ..chips import is_bare_triple
 from ..errors import InputError
 from ..files import among
 from ..host.tools import Tools
+from ..llvm.bare_metal import deciding, likeness, with_integers_of
 from ..llvm.clang import Clang
 from ..llvm.hardening import in_place_of
 from ..llvm.toolchain import Toolchain
+from ..outcome import Failure
 from ..project.arguments import Role, read_arguments
 from ..project.graph import C_SUFFIXES, BuildGraph, Compile
 
 _RANKS = {"": 0, "-O0": 0, "-Og": 1, "-O": 1, "-O1": 1, "-Oz": 2, "-Os": 2, "-O2": 3}
 _HIGHEST, _BARELY_OPTIMISED = 4, 1
 _OWN_LEVEL = re.compile(rb'^\s*#\s*pragma\s+GCC\s+optimize.*"-?(O?[01g]"|f?no-)', re.MULTILINE)
+_USES_FAST_INTEGERS = re.compile(rb"int_fast(8|16)_t\b(?!;)")
 # The project's own compiler has accepted the code, and clang makes errors of some warnings.
 _NO_WARNINGS = "-Wno-everything"
 
@@ -37,7 +42,7 @@ def with_exceptions(
     uses = Counter(flag for step in steps for flag in set(step.recorded))
     written = Counter((step.source, step.origin.output) for step in steps if step.origin)
     lacking = clang.lacking(step.recorded for step in steps)
-    crossing = cache(lambda compiler: _for_its_target(compiler, toolchain, tools))
+    asked = cache(lambda compiler, flag: os.fsdecode(tools.run([compiler, flag]).stdout).strip())
 
     @cache
     def refusal(flags: tuple[str, ...]) -> str:
@@ -76,11 +81,14 @@ def with_exceptions(
             f for f in sorted(lacking.intersection(step.recorded)) if 2 * uses[f] <= len(steps)
         ):
             yield f"the project gives it {flag}, which clang does not have"
-        yield refusal(step.machine_flags())
+        yield refusal((*step.machine_flags(), *(f for f in step.added if f.startswith("--target"))))
 
     def settled(number: int, step: Compile) -> Compile:
-        step = step.with_flags([_NO_WARNINGS])
-        step = step.with_flags(() if step.names_target else crossing(step.compiler))
+        step, ask = step.with_flags([_NO_WARNINGS]), partial(asked, step.compiler)
+        if is_bare_triple(step.named_target or ask("-dumpmachine")):
+            step = step.with_flags(_for_bare_metal(step, tools))
+        elif not step.named_target:
+            step = step.with_flags(_for_its_target(str(step.compiler), ask, toolchain))
         return replace(step, left=next(filter(None, reasons(number, step)), ""))
 
     return replace(graph, compiles=tuple(map(settled, range(len(steps)), steps)))
@@ -97,12 +105,22 @@ def _at_a_lower_level(steps: Sequence[Compile], groups: Sequence[Sequence[int]])
         yield from (number for number in group if ranks[number] < least)
 
 
-def _for_its_target(compiler: str, toolchain: Toolchain, tools: Tools) -> tuple[str, ...]:
+def _for_bare_metal(step: Compile, tools: Tools) -> tuple[str, ...]:
+    assert step.origin
+    assert step.compiler
+    site = step.origin.site
+    flags, integers = likeness(step.compiler, deciding(step.recorded), step.is_cxx, site.folder)
+    with suppress(Failure):  # its source is gone, or is none
+        command = site.running([step.compiler, *step.recorded, "-E", "-P", step.origin.word])
+        if integers and _USES_FAST_INTEGERS.search(tools.run(command).stdout):
+            flags += with_integers_of(integers)
+    return flags
+
+
+def _for_its_target(
+    compiler: str, asked: Callable[[str], str], toolchain: Toolchain
+) -> tuple[str, ...]:
     """For a cross compiler, the flags that give clang the same target and the same headers."""
-
-    def asked(flag: str) -> str:
-        return os.fsdecode(tools.run([compiler, flag]).stdout).strip()
-
     triple = asked("-dumpmachine")
     if triple.partition("-")[0] == os.uname().machine:
         return ()

@@ -1,6 +1,7 @@
 """From a build command and the workloads, to a program whose graph is the real build's."""
 
 import os
+import re
 import shlex
 import shutil
 import time
@@ -13,16 +14,19 @@ from ..files import shown_path
 from ..llvm.elf import MACHINES, Elf
 from ..llvm.objects import is_linked, mentions, needed_by
 from ..llvm.toolchain import Toolchain
-from ..project.program import Program, Workload
+from ..project.program import NO_RUN, Program, Workload
 from ..project.recording import Product, Recording, compiles_in
 from .exceptions import with_exceptions
+from .firmware import emulated_images, probe_free
 from .invocations import Invocation, read_log
 from .links import Tracer
 from .mirror import Mirror, walk
 from .scratch_build import ScratchBuild, Workshop
 from .watching import named_in, watched
 
-_PROBES = {"CMakeFiles", "meson-private"}
+_CONVERTED = (
+    ". Only that file is replaced, so have the command make its .bin or .hex, with objcopy."
+)
 
 
 def record(
@@ -36,16 +40,20 @@ def record(
     build = ScratchBuild(shop, program.folder, str(program.graph.command))
     root = build.mirror.root
     workloads = [_in_the_copy(each, program.folder, build.mirror) for each in program.workloads]
+
+    def used_by(workload: Workload, image: Path | None) -> tuple[set[Path], str]:
+        if not run_seconds:
+            return _named(workload, root, root / program.graph.link.output), ""
+        own = replace(workload, command=workload.command or workload.check or NO_RUN)
+        opened, said = watched(shop, build, own, variables(own), run_seconds)
+        return opened | ({image} if image and not workload.command else set()), said
+
     for again in (False, True):
         build.run("building the project")
         built_at = time.monotonic()
         shop.progress.stage("watching it run" if run_seconds else "looking for its binaries")
-        seen = [
-            watched(shop, build, each, variables(each), run_seconds)
-            if run_seconds
-            else (_named(each, root, root / program.graph.link.output), "")
-            for each in workloads
-        ]
+        workloads, image = emulated_images(workloads, build)
+        seen = [used_by(each, image) for each in workloads]
         shop.progress.stage("reading what the build did")
         tracer = Tracer(list(read_log(build.record)), root, build.record, shop.tools)
         opened = {path for paths, _ in seen for path in paths if path.exists()}
@@ -74,6 +82,8 @@ def record(
         graph = replace(
             program.graph, folder=root, compiles=tuple(tracer.compiles.steps), recording=recording
         )
+        if image:
+            graph = replace(graph, link=replace(graph.link, output=image.relative_to(root)))
         measured = {n for each in recording.measured for n in compiles_in(each.link)}
         graph = with_exceptions(graph, tracer.groups, measured, toolchain, shop.tools)
     if not run_seconds:
@@ -152,7 +162,7 @@ def _finding_libraries(workload: Workload, recording: Recording, root: Path) -> 
 def _nothing_run(program: Program, build: ScratchBuild, said: str) -> InputError:
     links: Sequence[Invocation] = [each for each in read_log(build.record) if each.links]
     root, outputs = build.mirror.root, dict.fromkeys(each.path(each.output()) for each in links)
-    kept = [path for path in outputs if path.exists() and not _PROBES & set(path.parts)]
+    kept = list(probe_free(outputs))
     made = [shown_path(path, root) for path in kept if path.is_relative_to(root)]
     if kept and not made:
         return InputError(
@@ -170,6 +180,6 @@ def _nothing_run(program: Program, build: ScratchBuild, said: str) -> InputError
     return InputError(
         f"the command '{command}' does not run anything that the build links. Start one of these "
         f"by its path from the project's folder: {', '.join(made[:10])}"
-        + f"\nIt said:\n{said}"
-        * bool(said)
+        + _CONVERTED * bool(re.search(r"\.(bin|i?hex|srec|uf2)\b", command or ""))
+        + f"\nIt said:\n{said}" * bool(said)
     )

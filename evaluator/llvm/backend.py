@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from ..chips import is_bare_triple
+
 # clang -cc1 flags that set the target machine, and that IR does not record.
 _TO_LLC = {
     "-ffunction-sections": "-function-sections",
@@ -20,6 +22,7 @@ _TO_LLC_WITH_VALUE = {
     "-mcmodel": "-code-model",
     "-falign-loops": "-align-loops",
     "-mfloat-abi": "-float-abi",
+    "-meabi": "-meabi",
 }
 # -fno-vectorize and its kin take these away from -O2, and leave no mark on the IR.
 _ENABLED_BY = {
@@ -50,6 +53,9 @@ def common_to(backends: Sequence[Backend]) -> Backend:
         return first
     return replace(
         first,
+        features=",".join(
+            f for f in first.features.split(",") if all(f in o.features.split(",") for o in others)
+        ),
         relocation=min(each.relocation for each in backends),  # pic, if any is
         opt_flags=tuple(f for f in first.opt_flags if all(f in o.opt_flags for o in others)),
         llc_flags=tuple(f for f in first.llc_flags if all(f in o.llc_flags for o in others)),
@@ -69,11 +75,17 @@ def read_backend(cc1: Sequence[str], major: int, from_ir: bool) -> Backend:
         shared.append(f"-vector-library={name}{'-X86' * (name == 'LIBMVEC' and major < 21)}")
     llc_flags = [_TO_LLC[flag] for flag in cc1 if flag in _TO_LLC]
     llc_flags += [f"{to}={v}" for flag, to in _TO_LLC_WITH_VALUE.items() for v in values(flag)]
+    triple, features = values("-triple")[0], values("-target-feature")
+    if is_bare := is_bare_triple(triple):
+        llc_flags += (f"-exception-model={each}" for each in values("-exception-model"))
+        # RISC-V lists each of the hundreds that it lacks.
+        features = [f for f in features if f.startswith("+") or not triple.startswith("riscv")]
     return Backend(
-        triple=values("-triple")[0],
+        triple=triple,
         cpu="".join(values("-target-cpu")[-1:]),
-        # clang writes the features into each function that it emits, but not into given IR.
-        features=",".join(values("-target-feature")) if from_ir else "",
+        # clang writes the features into each function that it emits, but not into given IR. A
+        # microcontroller's are needed for assembly outside functions, and for the object's header.
+        features=",".join(features) if from_ir or is_bare else "",
         relocation=(values("-mrelocation-model") or ["pic"])[-1],
         opt_flags=tuple(shared),
         llc_flags=(*shared, *llc_flags),

@@ -45,7 +45,8 @@ class Catalogue:
     def check(self, candidate: Candidate) -> None:
         """Raise unless `opt` accepts the candidate's parameters and options."""
         try:
-            self._print(self.render(candidate.order), *candidate.option_flags)
+            for each in candidate.stages:
+                self._print(self.render(each.order), *each.option_flags)
         except Failure as failure:
             cause = str(failure).replace(f"{self.toolchain.opt}: ", "")
             raise InputError(f"LLVM {self.toolchain.major} refuses the order: {cause}") from None
@@ -64,11 +65,16 @@ class Catalogue:
         return {name: tuple(dict.fromkeys(p for p in phases if p.name == name)) for name in names}
 
     @cached_property
-    def knobs(self) -> dict[str, list[dict[str, str]]]:
-        """The choices for each option that a search may set, of those that this LLVM has."""
+    def options(self) -> set[str]:
+        """The names of those that both `opt` and `llc` have."""
         tools = self.toolchain.opt, self.toolchain.llc
         helps = (Tools().run([tool, "--help-hidden"]).stdout.decode() for tool in tools)
-        known = set.intersection(*(set(re.findall(r"(?m)^ +--?([\w-]+)", text)) for text in helps))
+        return set.intersection(*(set(re.findall(r"(?m)^ +--?([\w-]+)", text)) for text in helps))
+
+    @cached_property
+    def knobs(self) -> dict[str, list[dict[str, str]]]:
+        """The choices for each option that a search may set, of those that this LLVM has."""
+        known = self.options
         x86 = re.match(r"x86|i\d86", self.toolchain.triple)
         usable = (knob for knob in KNOBS if x86 or not knob.name.startswith("x86-"))
         return {knob.name: knob.choices for knob in usable if known >= knob.choices[0].keys()}

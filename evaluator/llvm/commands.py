@@ -7,13 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...graphs import Candidate, Level, PhaseOrder
+from ...graphs import Candidate, Level, PhaseOrder, TouchUp
+from ..chips import is_bare_triple
 from ..host.tools import Command, Tools
 from ..project.arguments import absolute_flags, read_arguments, without_levels, words_of
 from ..project.graph import IR_SUFFIXES, BuildGraph, Compile, Module, Treatment
 from ..project.regions import Assignment
 from ..project.standards import Own, has_pgo, level_of
-from . import pgo
+from . import bare_linking, pgo
 from .backend import Backend, common_to
 from .catalogue import load_catalogue
 from .clang import Clang
@@ -23,6 +24,7 @@ from .hardening import HOOKS_AFTER, HOOKS_BEFORE, OUTLINER, Mark, settling_sizes
 from .joining import hiding, linking
 from .steps import Steps, commands_of
 from .toolchain import Toolchain
+from .touching import program_for, touching
 
 # Renamed rather than deleted, because an attribute group may not be empty.
 _STRIP_OPTNONE = r'/^attributes #/s/ (optnone|noinline)\b/ "was-\1"/g'
@@ -53,6 +55,8 @@ class Commands:
         read_marks: ReadMarks | None = None,
     ) -> None:
         self.toolchain = toolchain
+        self._bare = None if graph.command else toolchain.bare
+        graph = bare_linking.for_the_chip(graph, self._bare) if self._bare else graph
         self.catalogue = load_catalogue(toolchain)
         self.clang = clang = Clang(toolchain, graph, tools)
         self._read_marks = read_marks
@@ -74,6 +78,7 @@ class Commands:
         self._given = graph.compiles
         self._backends = {module.number: read[kind] for module, kind in kinds.items()}
         self.forbidden = {name for backend in read.values() for name in backend.forbidden}
+        self.is_firmware = any(is_bare_triple(backend.triple) for backend in read.values())
 
     def with_graph(self, **changes: Any) -> "Commands":
         """For changes that leave its steps alone."""
@@ -164,7 +169,21 @@ class Commands:
     ) -> Command:
         return self._llc(module, self.for_emitting(module, candidate), bitcode, output)
 
+    def as_text(self, bitcode: Path, output: Path) -> Command:
+        return [self.toolchain.opt, "-S", bitcode, "-o", output]
+
+    def touch_up(self, module: Module, step: TouchUp, text: Path) -> list[Command]:
+        """They need `program_for(text)` first."""
+        flags = (
+            *self.backend(module).opt_flags,
+            *Candidate(step.order, options=step.options).option_flags,
+        )
+        passes = f"-passes={self.catalogue.render(step.order)}"
+        return touching(step, [self.toolchain.opt, passes, *self._machine(module), *flags], text)
+
     def link(self, objects: Sequence[Path], output: Path) -> Command:
+        if self._bare:
+            return bare_linking.linking(self.graph, self._bare, objects, output)
         link = self.graph.link
         after = *self.toolchain.link_flags, *without_levels(link.libraries), *["-lm"] * link.maths
         after += self._openmp
@@ -186,6 +205,12 @@ class Commands:
 
     def harness(self, folder: Path) -> dict[Path, Command]:
         """Each object of the harness, and the command that makes it."""
+        if bare := self._bare:
+            clang, made = (
+                self.clang.start(bare_linking.for_start_up(self.graph, bare)),
+                "start-up.o",
+            )
+            return {folder / made: [*clang, "-c", bare.start_up, "-o", folder / made]}
         steps = {folder / f"harness-{step.source.stem}.o": step for step in self.graph.harness}
         return {
             output: [*self.clang.start(step.flags()), "-O2", "-c", step.source, "-o", output]
@@ -211,6 +236,10 @@ class Commands:
             commands.append(
                 self.optimise(module, build, tuned if commands else before.output, tuned)
             )
+            if build.touch_ups:
+                bitcode, tuned = tuned, tuned.with_suffix(".ll")
+                commands += self.as_text(bitcode, tuned), program_for(tuned)
+                commands += (c for t in build.touch_ups for c in self.touch_up(module, t, tuned))
         elif module.parts:  # what a linker does for -flto, which has no level for size
             level, flags = build if build[1].isdigit() else Level.O2, [build.flag, "-flto"]
             parts = [self._bitcode(p, flags, folder / f"{p.stem}.part.bc") for p in module.parts]
@@ -306,7 +335,9 @@ class Commands:
         linked = linking(self.toolchain, self.graph, module, parts)
         first, phase, flag = hiding(self.toolchain, self.graph, linked)
         flags = [flag, *["-icp-lto"] * has_pgo(module.basis)]
-        optimise = self._opt(module, ",".join([phase, *then]), flags, linked.output, output)
+        given = output if self.is_firmware else linked.output
+        first += [hinting(self.toolchain, ["firmware"], linked.output, given)] * self.is_firmware
+        optimise = self._opt(module, ",".join([phase, *then]), flags, given, output)
         return Steps([*first, optimise], output, [linked])
 
     def _opt(

@@ -7,7 +7,7 @@ from ..host.tools import Caps, Tools
 from ..project.graph import Module
 from .commands import Commands
 from .cutting import hinting
-from .knobs import ONLY_FOR_CODE, ONLY_FOR_PHASES, is_known
+from .knobs import ONLY_FOR_CODE, ONLY_FOR_PHASES, is_heeded
 from .workers import Unsupported, Workers
 
 
@@ -41,7 +41,8 @@ class Compiler:
 
     def emit(self, candidate: Candidate, bitcode: bytes, caps: Caps) -> bytes:
         candidate = self._commands.for_emitting(self._module, candidate)
-        if not self._embeds and _fits(candidate, self._backend.llc_flags):
+        is_text = bool(candidate.touch_ups)
+        if not (self._embeds or is_text) and _fits(candidate, self._backend.llc_flags):
             with suppress(Unsupported):
                 return self._call("emit", candidate, caps, bitcode, candidate.codegen)
         command = self._commands.emit(self._module, candidate, "-", "-")
@@ -69,4 +70,4 @@ def optimise_settings(candidate: Candidate) -> tuple[object, ...]:
 
 def _fits(candidate: Candidate, flags: tuple[str, ...]) -> bool:
     """libLLVM silently ignores the options that belong to opt and llc."""
-    return not flags and all(is_known(*option) for option in candidate.options.items())
+    return not flags and all(is_heeded(*option) for option in candidate.options.items())

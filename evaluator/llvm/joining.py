@@ -20,14 +20,19 @@ _KEEP = '"$1" -S -disable-verify "$2" | awk -f "$3" - "$4" >"$5"'
 def linking(
     toolchain: Toolchain, graph: BuildGraph, module: Module, parts: Sequence[Steps]
 ) -> Steps:
-    """For a project's own build, the list of what stays visible is beside its output."""
+    """For a project's own build and for firmware, the list of what stays visible is beside it."""
     linked = parts[0].output.with_name(f"{module.stem}.linked.bc")
     if not graph.command and (wrapped := wrapped_symbols(graph.link)):
         parts = [each.then(renaming(toolchain.opt, each.output, wrapped)) for each in parts]
     link: Command = [toolchain.tool("llvm-link"), *(each.output for each in parts), "-o", linked]
-    if not graph.command:
+    if not (graph.command or toolchain.bare):
         return Steps([link], linked, parts)
-    visible, names = linked.with_suffix(".visible"), graph.joins[-1 - module.number].visible
+    visible = linked.with_suffix(".visible")
+    names = (
+        graph.joins[-1 - module.number].visible
+        if graph.command
+        else ["?", *_kept(toolchain, graph)]
+    )
     return Steps([link, writing(visible, names)], linked, parts, [visible])
 
 
@@ -35,17 +40,20 @@ def hiding(
     toolchain: Toolchain, graph: BuildGraph, linked: Steps
 ) -> tuple[list[Command], str, str]:
     """Commands to run first, the phase that hides symbols, and the flag that it needs."""
-    if graph.command:
+    if linked.beside:
         program, listed = (linked.output.with_suffix(end) for end in (".awk", ".kept"))
         files = linked.output, program, *linked.beside, listed
         keep: Command = ["sh", "-c", _KEEP, "sh", toolchain.opt, *files]
         first = [writing(program, program_lines("kept.awk")), keep]
         return first, "internalize", f"-internalize-public-api-file={listed}"
     exported = any(re.search(_EXPORTS_ALL, flag) for flag in graph.link.libraries)
-    names = [*_KEPT, *graph.keep_symbols, *(WRAPPER + name for name in wrapped_symbols(graph.link))]
-    names += _KEPT_ON_14 * (toolchain.major == 14)
-    flag = f"-internalize-public-api-list={','.join(names)}"
+    flag = f"-internalize-public-api-list={','.join(_kept(toolchain, graph))}"
     return [], "verify" if exported else "internalize", flag
+
+
+def _kept(toolchain: Toolchain, graph: BuildGraph) -> list[str]:
+    names = [*_KEPT, *graph.keep_symbols, *(WRAPPER + name for name in wrapped_symbols(graph.link))]
+    return [*names, *_KEPT_ON_14 * (toolchain.major == 14)]
 
 
 def probing_flags(work: str | Path) -> list[str]:

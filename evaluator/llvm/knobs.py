@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from ...graphs import Candidate
+from . import size_knobs
 from .cutting import SYMBOL
 from .levels import LEVEL_OPTIONS, NO_HEADER_DUPLICATION
 
@@ -111,9 +113,11 @@ PHASE_OF = {
     "licm-versioning-max-depth-threshold": "loop-versioning-licm",
 }
 ONLY_FOR_PHASES = _OF_LEVELS.union(*(knob.choices[0] for knob in _FOR_PHASES))
-ONLY_FOR_CODE = frozenset(knob.name for knob in _FOR_CODE_GENERATION)
+ONLY_FOR_CODE = frozenset(
+    [*(k.name for k in _FOR_CODE_GENERATION), *(w.partition("=")[0] for w in size_knobs.FOR_CODE)]
+) - {knob.name for knob in _FOR_BOTH}
 _HINT = re.compile(
-    rf"inline:{SYMBOL}:{SYMBOL}=(always|never)"
+    rf"inline:({SYMBOL}|\*):{SYMBOL}=(always|never)"
     rf"|(unroll|vectorize|interleave):{SYMBOL}:{SYMBOL}=(1|2|4|8|16)"
 )
 
@@ -125,9 +129,19 @@ def guarded(options: Mapping[str, str]) -> dict[str, str]:
 
 
 def is_known(name: str, value: str) -> bool:
-    """Whether libLLVM is proven to heed it as opt and llc do, and it touches no file."""
+    """Whether a search may set it. None of those touches a file."""
+    return is_heeded(name, value) or f"{name}={value}" in size_knobs.ALL
+
+
+def is_heeded(name: str, value: str) -> bool:
+    """Whether libLLVM is proven to heed it as opt and llc do."""
     of_a_level = name in _OF_LEVELS and value.isdecimal()
     return (name, value) in _CHOICES or of_a_level or bool(_HINT.fullmatch(f"{name}={value}"))
+
+
+def with_known_options(candidate: Candidate) -> Candidate:
+    touch_ups = (replace(t, options=known_options(t.options)) for t in candidate.touch_ups)
+    return replace(candidate, options=known_options(candidate.options), touch_ups=tuple(touch_ups))
 
 
 def known_options(options: Mapping[str, str]) -> dict[str, str]:

@@ -12,6 +12,18 @@ tags_in() {
   "$llvm_objcopy" --dump-section .phasewright="$work/tags" "$1" /dev/null 2>/dev/null && cat "$work/tags"
 }
 
+# Prints the words of the linker script $1, and of those that it includes. $2 counts how deep it is.
+script_text() {
+  { echo .; awk 'was == "-L" { print } sub(/^-L/, "") && $0 { print } { was = $0 ? "" : "-L" }' "$work/words"; } |
+    while IFS= read -r folder; do
+      case $1 in /*) script=$1 ;; *) script=$folder/$1 ;; esac
+      [ -f "$script" ] && [ "$2" -lt 10 ] || continue
+      tr -cs 'A-Za-z0-9_' '\n' <"$script" && echo
+      sed -n 's/.*INCLUDE[ 	"]*\([^ 	";]*\).*/\1/p' <"$script" | tr -d '\r' |
+        while IFS= read -r inner; do script_text "$inner" $(($2 + 1)); done
+    done
+}
+
 # Prints the symbols that must stay visible in the binary $1, whose link wrote $work/map and had the
 # other arguments. An argument or a script may name one too.
 visible_in() {
@@ -22,12 +34,12 @@ visible_in() {
     sed -n 's/^visible //p' "$work/references"
     "$llvm_nm" -D --defined-only "$1" 2>/dev/null | sed 's/.* //; s/@.*//'
     shift
-    printf '%s\n' "$@" | tr ',=' '\n\n' | while IFS= read -r word; do
+    printf '%s\n' "$@" | tr ',=' '\n\n' | grep -vx -e -Xlinker >"$work/words"
+    while IFS= read -r word; do
       case $word in -[ue]?*) printf '%s\n' "${word#-?}" ;; esac
       printf '%s\n' "$word"
-      case $word in -T?* | *.ld | *.lds | *.x) cat -- "${word#-T}" 2>/dev/null | tr -cs 'A-Za-z0-9_' '\n' ;; esac
-      [ "${before:-}" != -T ] || tr -cs 'A-Za-z0-9_' '\n' <"$word"
+      case ${before:-}:$word in -T:* | --script:* | *:-T?* | *.ld | *.lds | *.x) script_text "${word#-T}" 0 ;; esac
       before=$word
-    done | grep -x '[A-Za-z_][A-Za-z0-9_]*' || true
+    done <"$work/words" | grep -x '[A-Za-z_][A-Za-z0-9_]*' || true
   } | LC_ALL=C sort -u
 }

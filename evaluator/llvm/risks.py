@@ -56,7 +56,7 @@ def risks_on(major: int) -> list[Risk]:
 
 def risks_in(candidate: Candidate, major: int) -> list[Risk]:
     """Those that the candidate runs when LLVM `major` builds it."""
-    used = {*candidate.order.names, *candidate.options}
+    used = {name for each in candidate.stages for name in (*each.order.names, *each.options)}
     if any(re.fullmatch(r"interleave:.*=(?!1$)\d+", hint) for hint in candidate.hints):
         used.add(INTERLEAVING)
     return [risk for risk in risks_on(major) if risk.name in used]

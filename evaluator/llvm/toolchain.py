@@ -28,9 +28,24 @@ Llvm = str | int | Path | None
 
 
 @dataclass(frozen=True, slots=True)
+class BareMetal:
+    """A GCC for a microcontroller, which links, and whose headers clang takes.
+
+    `flags` choose the processor, and `library` the C library. `start_up` is our source for the
+    emulator, with its linker script beside it, and `layout` says where that has memory.
+    """
+
+    compiler: Path
+    flags: tuple[str, ...]
+    library: tuple[str, ...]
+    start_up: Path
+    layout: str
+
+
+@dataclass(frozen=True, slots=True)
 class Toolchain:
     """`library` is the matching libLLVM, if there is one. `triple` is clang's default target,
-    or the one that `flags` and `link_flags` turn it to.
+    or the one that `flags` and `link_flags` turn it to, or that of its `bare` metal.
     """
 
     clang: Path
@@ -41,6 +56,7 @@ class Toolchain:
     library: Path | None
     flags: tuple[str, ...] = ()
     link_flags: tuple[str, ...] = ()
+    bare: BareMetal | None = None
 
     @property
     def major(self) -> int:

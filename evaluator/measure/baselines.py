@@ -16,7 +16,7 @@ from ..build.code import Binary
 from ..build.workbench import Workbench
 from ..errors import InputError
 from ..llvm.wrappers import check_wrappers
-from ..metrics import COMPILE_TIME, COUNTERS, TIME, Metric
+from ..metrics import COMPILE_TIME, COUNTERS, OF_AN_IMAGE, TIME, Metric
 from ..outcome import Failure, Outcome, Status
 from ..project.graph import Scope
 from ..project.program import Program
@@ -69,6 +69,7 @@ class Baselines:
         wanted = dict.fromkeys([*objectives, *(each.metric for each in constraints)])
         self.raced = [metric for metric in wanted if metric.raced]
         self.splices = _may_splice(bench, program, wanted)
+        builder.linker.weighs |= any(metric in wanted for metric in OF_AN_IMAGE)
         self.rounding = Rounding(bench, builder)
         named = [Level(each.level) for each in constraints if each.level not in (None, OWN)]
         selection = replace(selection or Selection(), needed=named)
@@ -200,6 +201,7 @@ class Baselines:
         def known(some: Sequence[Job]) -> tuple[Standard, Sampler]:
             given = runner, bench.method, self._program, limits, self.binaries
             level, sampler = establish(*given, some)
+            sampler = replace(sampler, counts_exactly=bench.target.counts_exactly)
             return level, with_together(sampler, lanes, self.binaries[level].path)
 
         source, self.sampler = known([job for job in jobs if not job.workload.held_out])
@@ -305,14 +307,16 @@ class Baselines:
         )
 
     def _time(self, sampler: Sampler, fastest: Binary) -> None:
-        brief = not self._program.is_kernel and sampler.wall < _START_UP_DOMINATES
+        brief = (
+            not (self._program.is_kernel or sampler.is_exact) and sampler.wall < _START_UP_DOMINATES
+        )
         if brief and sampler.metric in (TIME, *COUNTERS):
             log.warning(
                 "%s runs for only %.1f ms, most of it start-up. Give it more work to time.",
                 *(self._program.name, sampler.wall * 1e3),
             )
         many = any(isinstance(each, Enhanced) for each in self._usable)
-        if many and self._slowest < inf and not sampler.method.samples:
+        if many and self._slowest < inf and not (sampler.method.samples or sampler.is_exact):
             self._knock_out(sampler)
         else:
             rounds = sampler.affordable(2 * len(self._usable), least=3, most=9, seconds=10)
@@ -376,4 +380,4 @@ def _may_splice(bench: Workbench, program: Program, metrics: Iterable[Metric]) -
     method, graph = bench.method, program.graph
     wanted_whole = method.full_links or method.counters or any(m.needs_link for m in metrics)
     is_plain = not (graph.recording or graph.pgo or graph.scope in (Scope.AUTO, Scope.FUNCTION))
-    return bench.target.local and is_plain and not (wanted_whole or graph.has_cxx)
+    return not bench.target.device and is_plain and not (wanted_whole or graph.has_cxx)

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from ..build.code import copy_binary, delete_binary
+from ..metrics import gain_of
 from .intervals import LayoutPair, margin_of, median_interval
 from .race import Layouts
 from .sampler import Sampler
@@ -42,8 +43,12 @@ class Confirmation:
 
     @classmethod
     def exact(cls, baseline: float, winner: float) -> "Confirmation":
-        speedup = baseline / winner
+        speedup = gain_of(baseline, winner)
         return cls(speedup, (speedup, speedup), speedup > 1, (baseline,), (winner,))
+
+    @property
+    def is_exact(self) -> bool:
+        return len(self.samples) == 1
 
     @classmethod
     def timed(

@@ -31,8 +31,10 @@ from ..targets.runner import Runner
 from .baselines import Baselines
 from .confirmation import MOST_SECONDS
 from .environment import environment_of
+from .firmware import check_emulable, on_its_chip
 from .gauge import Gauge
 from .ladder import Selection
+from .leaders import Leaders
 from .levels import Footing
 from .profiler import Profiler
 from .reference import FIRST_TIMEOUT
@@ -59,7 +61,7 @@ class Evaluator:
 
     It may be told which standard builds alone to make. A project's own build may have so many
     `seconds` for all that follows it, of which the baselines have `spent` some. Whoever shares out
-    the rest sets when it `ends`, by the monotonic clock.
+    the rest sets when it `ends`, by the monotonic clock. With `leaders`, it runs only those.
     """
 
     def __init__(
@@ -75,10 +77,10 @@ class Evaluator:
     ) -> None:
         program.check_files()
         limits = limits or Limits()
+        wanted = [*objectives, *(each.metric for each in constraints)]
         if program.graph.command:
-            program = _recorded(
-                bench, program, limits, [*objectives, *(c.metric for c in constraints)]
-            )
+            bench, program = on_its_chip(bench, _recorded(bench, program, limits, wanted))
+        check_emulable(bench.target, program, wanted)
         self.bench, self.program, self.objectives = bench, program, tuple(objectives)
         self.builder = Builder(bench, program.graph, limits)
         recording = program.graph.recording
@@ -92,6 +94,7 @@ class Evaluator:
         self.spent, self.ends = time.monotonic() - began, inf
         self.profiler = Profiler(bench, self.builder, self.baselines.sampler)
         self._gauge = Gauge(self.baselines, objectives, self.part_of_the_time(0.02, 30))
+        self.leaders: Leaders | None = None
         self._limits = self.baselines.limits
         self._seen: dict[str | None, Outcome] = {}
         self._compiling: set[Future[str | Failure]] = set()
@@ -119,6 +122,13 @@ class Evaluator:
             self._seen[outcome.code] = _apart_from_compiling(outcome, self._limits)
             self.profiler.remember(outcome)
             self._gauge.remember(outcome)
+            if self.leaders:
+                self.leaders.remember(outcome)
+
+    def run_all(self) -> None:
+        """After a search that ran only its leaders."""
+        self.leaders = None
+        self._seen = {code: each for code, each in self._seen.items() if not each.not_run}
 
     def evaluate(self, assignments: Sequence[Assignment]) -> list[Outcome]:
         return list(filter(None, self.stream(assignments)))
@@ -203,14 +213,15 @@ class Evaluator:
                 made = "; ".join(str(c.order) for c in assignment.orders.values())
                 label = f"the binary {code.identity} of {self.program.name} ({made})"
                 self._waiting[code.identity] = own = _Waiting(self._link(code), label)
-                if not self.bench.target.local:
+                if not (self.bench.target.local or self.leaders):
                     self._submit([own])
         return code.identity
 
     def _link(self, code: Code) -> Binary | Failure:
         linker, layouts = self.builder.linker, FEW_LAYOUTS if self.baselines.raced else 1
         try:
-            return linker.quickly(code, layouts) if self.baselines.splices else linker.link(code)
+            splices = self.baselines.splices and not self.leaders
+            return linker.quickly(code, layouts) if splices else linker.link(code)
         except Failure as failure:
             return failure
 
@@ -236,6 +247,15 @@ class Evaluator:
         if code in self._seen:
             return replace(self._seen[code], duplicate=True)
         own = self._waiting[code]
+        if self.leaders and isinstance(own.binary, Binary):
+            outcome = self.leaders.weighed(own.binary, self._limits)
+            if outcome.ok:
+                self._submit([own])
+                outcome = replace((yield from self._await(own, code)), functions=outcome.functions)
+            own.delete()
+            self.remember([outcome])
+            del self._waiting[code]
+            return outcome
         if not own.outcomes and self.bench.target.local:
             others = (each for each in self._waiting.values() if not (each.outcomes or each is own))
             self._submit([own, *islice(others, 1)])
@@ -298,7 +318,8 @@ def _recorded(
         raise InputError(
             f"{COMPILE_TIME} is not measured for a project's own build: list its sources"
         )
-    seconds = (limits.run_timeout or FIRST_TIMEOUT) if bench.target.local else None
+    runs_here = not bench.target.device or bench.toolchain.bare
+    seconds = (limits.run_timeout or FIRST_TIMEOUT) if runs_here else None
     program = record(bench.workshop, bench.toolchain, program, environment_of, seconds)
     return with_compiler_defaults(program, bench)
 

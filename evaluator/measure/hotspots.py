@@ -54,7 +54,7 @@ def function_shares(evaluator: Evaluator, standard: ByClang) -> dict[Region, flo
     objects = dict(zip(builder.graph.modules_in(assignment), code.objects, strict=True))
     tuned = {m: data for m, data in objects.items() if m.step.tunable and not m.in_join}
     weights: Mapping[_Place, float] = {}
-    if evaluator.objectives[0].raced:
+    if evaluator.objectives[0].raced and not builder.commands.is_firmware:
         try:
             weights = _sampled(evaluator, code.objects, tuned)
         except Failure as failure:

@@ -76,6 +76,7 @@ class Ladder:
         graph = builder.graph
         lto = graph.wants_lto and graph.modules is graph.files  # or every level has it already
         pgo = bool(graph.command and sampled(objectives)) if graph.pgo is None else graph.pgo
+        pgo &= not builder.commands.is_firmware
         offered = (e for e in Enhanced if lto >= has_lto(e) and pgo >= has_pgo(e))
         self._due: list[ByClang] = (
             [*Level, *offered] if selection.only is None else [*selection.only]

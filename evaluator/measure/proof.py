@@ -84,6 +84,12 @@ def race_afresh(
     layouts: int | None = None,
 ) -> Confirmation:
     """Time it against a level, on runs that chose neither. Raises `Failure`."""
+    if sampler.is_exact:
+        paths = evaluator.baselines.binaries[level].path, winner.path
+        pair = sampler.on(
+            evaluator.bench.target, lambda own: _time_pair(own, *paths, 0, True), False
+        )
+        return Confirmation.exact(*pair)
     count = layouts or evaluator.builder.linker.affordable_layouts
     before = layouts_of(evaluator, evaluator.baselines.binaries[level], count)
     after = layouts_of(evaluator, winner, count)
@@ -166,7 +172,8 @@ def _held_out(
     except Failure:  # the level is wrong here, and the winner is not
         return None
     slow = sampler.wall > _LONGEST_TIMED_HOLD_OUT
-    return None if slow else race_afresh(evaluator, binary, level, sampler, layouts=layouts)
+    is_timed = not (slow or sampler.counts_exactly or evaluator.builder.commands.is_firmware)
+    return race_afresh(evaluator, binary, level, sampler, layouts=layouts) if is_timed else None
 
 
 def _compile_times(evaluator: Evaluator, build: Assignment, level: Standard) -> Confirmation:

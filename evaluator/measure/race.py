@@ -48,6 +48,7 @@ def race(
     """Sample each up to `rounds` times, while it may still beat the ratio `best`."""
     if samples := sampler.method.samples:
         rounds, best = samples, inf
+    rounds = 1 if sampler.is_exact else rounds
     margins = _MARGINS_TOGETHER if sampler.is_together else _MARGINS
     entrants = [Entrant(layouts) for layouts in others]
     running = entrants

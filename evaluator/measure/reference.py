@@ -12,9 +12,10 @@ from ..build.code import Binary
 from ..errors import IdleKernel, InputError
 from ..files import shown_path
 from ..outcome import Status
-from ..project.program import Program
+from ..project.program import NO_RUN, Program
 from ..project.standards import OWN, Standard
 from ..settings.measurement import Limits, Method
+from ..targets.emulator.target import EmulatedRunner
 from ..targets.runner import Runner
 from .inputs import stage_inputs
 from .job import Job
@@ -137,14 +138,15 @@ def _check_written(program: Program, job: Job) -> None:
         if part is None:
             raise InputError(f"{name} does not write {output}, which is listed as an output")
     # A held-out test script may speak through its exit status alone.
-    if not job.judge.is_empty(right) or (workload.held_out and workload.command):
+    tells = workload.self_checking or (workload.held_out and workload.command)
+    if tells or not job.judge.is_empty(right):
         return
     if not program.printed_metrics:
         what = "only lines that are ignored" if any(right.checked) else "nothing"
         raise InputError(
             f"{name} prints {what}, so there is no output to check. Make it print its results, or "
             "write them to a file: the optimiser may also delete work that nobody reads. Or give "
-            "--check."
+            "--check. If its exit status tells whether it is right, give --self-checking."
         )
     cause = (
         f"{name} prints only its metrics, so there is no output to check. Make it write its "
@@ -158,10 +160,13 @@ def _check_written(program: Program, job: Job) -> None:
 def _check_started(sampler: Sampler) -> None:
     """A run must go wrong if the program does. A check of the user's may be lax on purpose."""
     [job], program = sampler.jobs, sampler.program
-    if not sampler.run([decoy_for(job)])[0].fault:
+    command = job.workload.check if job.workload.command == NO_RUN else job.workload.command
+    if (job.workload.command, command) != (NO_RUN, "true") and not sampler.run([decoy_for(job)])[
+        0
+    ].fault:
         place = shown_path(program.places[0], job.workload.folder or program.folder)
         raise InputError(
-            f"the command '{job.workload.command}' does not run the candidate, or ignores what "
+            f"the command '{command}' does not run the candidate, or ignores what "
             "that does: it passes with a broken program in its place. Each candidate is put at "
             f"./{place} in a copy of the inputs, so start it by that relative path."
         )
@@ -191,6 +196,8 @@ def _refusal(sampler: Sampler, level: Standard, sample: Sample) -> InputError:
     verb, advice = "failed", ""
     if status is Status.RUN_TIMEOUT:
         advice = "If it needs longer, raise --run-timeout."
+        if isinstance(sampler.runner, EmulatedRunner) and not workload.command:
+            advice += " If it needs its hardware, give --run or --check a command that tests it."
     elif ran.end == "memory":
         advice = "If it needs that much, and the machine has it, raise --run-memory."
     elif status is Status.RUN_CRASH:

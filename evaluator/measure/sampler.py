@@ -73,6 +73,12 @@ class Sampler:
     metric: Metric = TIME
     method: Method = field(default_factory=Method)
     together: SharedCore | None = None
+    counts_exactly: bool = False
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether one run settles its metric."""
+        return self.counts_exactly and self.metric in self.runner.events
 
     @property
     def is_together(self) -> bool:

@@ -127,7 +127,7 @@ class Suite:
         outcome, confirmations = _combined({n: part.outcome for n, part in parts.items()}), {}
         for objective, level in levels.items():
             before = self.levels[level].metrics[objective]
-            if objective.exact:
+            if all(part.confirmations[objective].is_exact for part in parts.values()):
                 found = Confirmation.exact(before, outcome.metrics[objective])
             else:
                 each = [part.confirmations[objective] for part in parts.values()]

@@ -31,6 +31,8 @@ class Role(StrEnum):
     INSTRUMENT = auto()
     PROFILE = auto()
     LINK_TOO = auto()  # what a compile has, the link needs
+    SPECS = auto()  # only GCC has it, to choose a C library
+    LISTING = auto()
     FLAG = auto()
 
 
@@ -60,7 +62,7 @@ _LTO = "link-time optimisation would run a pipeline of its own after the tuned o
 
 # The first that matches counts.
 RULES = (
-    Rule("-Xclang -mllvm -Xpreprocessor -Xassembler -D -U", value=Value.TEXT),
+    Rule("-Xclang -mllvm -meabi -Xpreprocessor -Xassembler -D -U", value=Value.TEXT),
     Rule("-l -z -u -e -B --param -target -isysroot -iprefix -iwithprefix", value=Value.TEXT),
     Rule("-Xlinker -include -include-pch -imacros", value=Value.FILE),
     Rule("-Ttext* -Tdata* -Tbss*"),
@@ -87,6 +89,9 @@ RULES = (
     Rule("-fprofile-*generate* -fcs-profile-*", Role.INSTRUMENT, refusal=_PHASES),
     Rule("-fprofile-*", Role.INSTRUMENT),
     Rule("-fpass-plugin*", refusal=_PHASES),
+    Rule("-specs --specs", Role.SPECS, Value.TEXT),
+    Rule("-specs=* --specs=* --oslib=* --crt0=* --picolibc-*", Role.SPECS),
+    Rule("-Wa,-a -Wa,-a[,=cdghlmns]*", Role.LISTING, dropped=True),
     Rule("-pthread -fopenmp -m32", Role.LINK_TOO),
     Rule("-*"),
     Rule("*", Role.INPUT),

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 from ...graphs import Candidate, Level
 from ..errors import InputError, suggestion
 from ..files import shown_path
-from .arguments import read_arguments, without_levels, words_of
+from .arguments import Role, read_arguments, without_levels, words_of
 from .recording import Origin, Recording
 from .regions import PROGRAM, Assignment, Region
 from .standards import OWN, ByClang, Own, enhanced, has_lto, has_pgo, level_of
@@ -63,8 +63,11 @@ class Compile:
         return not self.left and self.source.suffix not in ASSEMBLY_SUFFIXES
 
     @property
-    def names_target(self) -> bool:
-        return any(flag.startswith(("--target=", "-target")) for flag in self.recorded)
+    def named_target(self) -> str:
+        """The triple that its recorded flags give clang, if they do."""
+        given = (a.words for a in read_arguments(self.recorded))
+        named = (words[-1] for words in given if words[0].startswith(("--target=", "-target")))
+        return ["", *named][-1].removeprefix("--target=")
 
     def machine_flags(self) -> tuple[str, ...]:
         """Those of its recorded flags that can reach opt and llc. They hold no macro's value."""
@@ -83,8 +86,9 @@ class Compile:
         return self.language == "c++" if self.language else self.source.suffix in CXX_SUFFIXES
 
     def flags(self, defaults: Iterable[str] = ()) -> tuple[str, ...]:
-        """All but the level, after those of the compiler's `defaults` that still count."""
-        flags = *self.recorded, *without_levels(self.added)
+        """For clang, without the level. The compiler's `defaults` that still count come first."""
+        given = read_arguments([*self.recorded, *without_levels(self.added)])
+        flags = words_of(each for each in given if each.role is not Role.SPECS)
         language = ("-x", self.language) if self.language else ()
         return *still_wanted(defaults, flags), *flags, *language
 

@@ -9,6 +9,8 @@ from typing import Any, Self
 from ..errors import InputError
 from .graph import BuildGraph
 
+NO_RUN = ":"  # the command of firmware that only its check can run
+
 
 @dataclass(frozen=True, slots=True)
 class Workload:
@@ -16,7 +18,8 @@ class Workload:
 
     It gets `args`, or is started by the shell `command`. `check` is a shell command too, and judges
     in place of the comparison. Lines that match one of `ignore` are not compared, nor files that
-    match one of `ignore_files`. A variable whose value is None gets that of this process.
+    match one of `ignore_files`. A variable whose value is None gets that of this process. One
+    that is `self_checking` need print nothing, since its exit status tells.
     """
 
     name: str = ""
@@ -34,6 +37,7 @@ class Workload:
     ignore_files: tuple[str, ...] = ()
     check: str | None = None
     held_out: bool = False
+    self_checking: bool = False
 
 
 @dataclass(frozen=True, slots=True)

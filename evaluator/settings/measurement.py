@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from ..chips import read_chip
 from ..errors import choices
 from ..files import user_path
 from ..metrics import COUNTERS, Metric
@@ -18,9 +19,12 @@ def _counters(value: Any) -> list[Metric]:
     return [counter for counter in COUNTERS if counter in words or "all" in words]
 
 
-class Placement(Group, title="Boards"):
-    """Where binaries run, if not on this machine. A resumed study may change these."""
+class Placement(Group, title="Targets and boards"):
+    """Where binaries run, if not on this machine. A resumed study may change its boards."""
 
+    target: str | None = setting(
+        None, "Compile for it, and emulate it. See: phasewright list targets", "CPU", read=read_chip
+    )
     boards: tuple[str, ...] = setting(
         (), "Measure there, over SSH. Repeat it.", "HOST", flag="--board", read=spelling.names
     )

@@ -18,7 +18,7 @@ from .counters import Event
 
 End = Literal["exit", "signal", "timeout", "memory", "rejected"]
 WORK = "work"  # the folder, in a runner's own, that it restores for each run
-_VALUES = "stdin", "expect", "core", "cpu", "clean", "place", "shell", "check"
+_VALUES = "stdin", "expect", "core", "cpu", "clean", "place", "shell", "check", "emulator"
 _SWITCHES = "send", "harnessed", "fifo", "bundle", "errors", "notes", "written"
 _CLOSING_SECONDS = 5
 _BAD_SETTINGS = {
@@ -68,6 +68,7 @@ class Run:
     notes: bool = False
     written: bool = False
     libraries: tuple[Path, ...] = ()  # folders of the copy, in which a lane has the loader look
+    emulator: Path | None = None  # a QEMU for Linux programs, which starts the executable
 
     def encode(self) -> bytes:
         return request(

@@ -51,7 +51,7 @@ class LocalTarget(Target):
         progress: Progress,
         jobs: int | None = None,
     ) -> None:
-        self.toolchain, self._quiet = toolchain, quiet
+        self.toolchain, self.scratch, self._quiet = toolchain, scratch, quiet
         with quiet.busy():
             self.runner = LocalRunner(toolchain, scratch, progress)
         self.lanes: Lanes = Lanes(build_runner(toolchain), scratch, progress, jobs)

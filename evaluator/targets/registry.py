@@ -8,6 +8,8 @@ from ..llvm.toolchain import Toolchain
 from ..settings.measurement import Method, Placement
 from .boards.cross import cross_toolchain
 from .boards.discovery import open_boards
+from .emulator.target import open_emulator
+from .emulator.toolchains import KIND as EMULATOR, toolchain_for
 from .local import LocalTarget, open_here
 from .target import Device, Target
 
@@ -25,6 +27,7 @@ class TargetKind(NamedTuple):
 
 # The first that is asked for is taken.
 TARGETS = {
+    EMULATOR: TargetKind(lambda placement: placement.target, open_emulator, toolchain_for),
     "boards": TargetKind(lambda placement: placement.boards, open_boards, cross_toolchain),
     "local": TargetKind(lambda _: True, open_here, lambda host, *_: host),
 }

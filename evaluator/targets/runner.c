@@ -18,6 +18,7 @@
  * With `clean`, the run starts in `cwd` inside a fresh copy of that folder, which has `exe` at
  * `place`. The shell command `shell` may then run in its stead. If `exe` is a folder, the files in
  * it are copied into the folder `place`, and there must be a `shell`.
+ * With `emulator`, that program starts `exe`.
  * The output is standard output. With `bundle` it is that, each `file` of the copy, standard error
  * if `errors` is given, and the file $PHASEWRIGHT_NOTES if `notes` is: each after a line with its
  * size, which is -1 for a file that the run did not write. With `written`, a last part has the
@@ -210,9 +211,9 @@ static void limit(int kind, long long most) {
   if ((rlim_t)most < old.rlim_cur) setrlimit(kind, &(struct rlimit){most, most});
 }
 
-/* Only what came from the other side is emulated, and that has a relative path. */
-static char *emulator_for(const char *exe) {
-  return *exe == '/' ? NULL : getenv("PHASEWRIGHT_EMULATOR");
+/* On an emulated board, only what came from the other side is emulated. That has a relative path. */
+static char *emulator_for(const struct request *request) {
+  return *text(request, "exe") == '/' ? text(request, "emulator") : getenv("PHASEWRIGHT_EMULATOR");
 }
 
 /* A `check` reads the run's output from `given`, which is otherwise -1. */
@@ -228,7 +229,7 @@ static _Noreturn void become(const struct request *request, int given, int out, 
     if ((found = value(*field, "arg"))) *end++ = found;
     if ((found = value(*field, "env"))) putenv(found);
   }
-  char *emulator = emulator_for(exe), *script = text(request, given < 0 ? "shell" : "check");
+  char *emulator = emulator_for(request), *script = text(request, given < 0 ? "shell" : "check");
   char *through_shell[] = {"sh", "-c", script, NULL};
   need((found = realpath(exe, NULL)) != NULL, exe);
   exe = found;
@@ -391,7 +392,7 @@ static void prepare_folder(const struct request *request) {
   if (text(request, "notes")) unlink(notes);
   if (!clean) return;
   if (!restore_folder(clean, work)) return refuse("copying its inputs");
-  if (place && !(realpath(exe, whole) && place_binary(whole, in_work(place), emulator_for(exe))))
+  if (place && !(realpath(exe, whole) && place_binary(whole, in_work(place), emulator_for(request))))
     refuse(place);
 }
 

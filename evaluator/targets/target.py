@@ -42,12 +42,14 @@ class Target(ABC):
     """`toolchain` compiles for it. Work gets a `Runner`, whose events are the counters it can give.
 
     A `local` one shares this machine's files and processors, so nothing compiles while it measures.
-    `states` says what each of its `slots` is doing, if they have names.
+    `states` says what each of its `slots` is doing, if they have names. If it `counts_exactly`, one
+    run settles a counter.
     """
 
     toolchain: Toolchain
     device: Device | None = None
     local = False
+    counts_exactly = False
     lanes: Lanes | None = None
     progress = Progress()
     slots = 1
@@ -79,6 +81,10 @@ class Target(ABC):
     def cancel(self, future: Future[Any]) -> None:
         with uninterrupted():
             future.cancel()
+
+
+def is_a_board(device: Device | None) -> bool:
+    return bool(device and device.kind == "boards")
 
 
 def is_emulated(device: Device | None) -> bool:

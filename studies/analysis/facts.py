@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from ...evaluator.settings.measurement import Method
+from ...evaluator.targets.target import is_a_board
 from ..records.codec import encode
 from ..records.settings import Budget, Inputs
 from ..storage import Entry
@@ -80,8 +81,11 @@ def caveats(studies: Sequence[StoredStudy]) -> list[str]:
         _difference(k, v) for k, v in _gathered(studies).items() if k not in _DECISIVE and v[1:]
     ]
     own = [study for study in studies if not study.first.header.imported]
-    if any(study.first.header.emulated for study in studies):
+    emulated = [study.first.header.board for study in studies if study.first.header.emulated]
+    if any(map(is_a_board, emulated)):
         found.append("The boards were emulated. These timings say nothing about a real board.")
+    if not all(map(is_a_board, emulated)):
+        found.append("It ran in an emulator. A count of instructions is exact, and is not a time.")
     if len(own) < len(studies):
         found.append("Imported results were neither checked for correct output nor confirmed.")
     lax = (study for study in own if study.first.settings.check in (None, "true"))

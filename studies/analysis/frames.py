@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...evaluator.metrics import axes_of
 from ..records.defaults import DEFAULT_STORAGE
 from ..records.results import Build, Result
 from ..records.settings import without_secrets
@@ -122,10 +123,11 @@ def _ends(interval: Sequence[float]) -> dict[str, float]:
 
 
 def _points(result: Result) -> list[dict[str, Any]]:
+    size = axes_of(result.objectives)[0]
     return [
         {"program": result.program, "point": number}
         | {
-            f"{'size' if objective.exact else 'time'}_speedup": each.speedup
+            f"{'size' if objective is size else 'time'}_speedup": each.speedup
             for objective, each in point.confirmations.items()
         }
         | _ends(point.pace.interval)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...evaluator.measure.levels import ranked_levels
-from ...evaluator.metrics import METRICS, TIME, Metric, Quantity
+from ...evaluator.metrics import FLASH, METRICS, OF_AN_IMAGE, TIME, Metric, Quantity
 from ...evaluator.outcome import Outcome
 from ...evaluator.project.standards import Standard
 from ...graphs import Candidate
@@ -228,6 +228,12 @@ def printed_metrics(entry: Entry) -> list[Metric]:
 
 def build_columns(entry: Entry) -> list[str]:
     always = [metric for metric in METRICS if metric is TIME or metric.exact]
+    measured = (outcome.metrics for outcome in entry.levels.values())
+    always = (
+        always
+        if any(FLASH in each for each in measured)
+        else [m for m in always if m not in OF_AN_IMAGE]
+    )
     more = [metric for metric in METRICS if metric in _asked(entry) and metric not in always]
     columns = *always, "phases", "frontend", "codegen", "options", *more, *printed_metrics(entry)
     return list(map(str, columns))

@@ -56,11 +56,15 @@ def build(
     if json:
         print_json(built.to_json())
         return
+    from ...evaluator.targets.target import is_a_board
+
     what = {
         Verdict.IMPROVED: "the winner",
         Verdict.NO_IMPROVEMENT: f"{built.baseline.flag}, which nothing beat",
         None: "the best so far",
     }[built.verdict]
     what = f"point {built.point} of the front" if built.point else what
-    checked = " and checked on the boards" if built.board else ", and its output is right"
+    checked = (
+        " and checked on the boards" if is_a_board(built.board) else ", and its output is right"
+    )
     print(f"Wrote {output}: {what}. Its code is what was measured{checked}.")

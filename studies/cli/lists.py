@@ -19,6 +19,7 @@ class Listable(StrEnum):
     PHASES = "phases"
     KNOBS = "knobs"
     STRATEGIES = "strategies"
+    TARGETS = "targets"
 
 
 def list_things(
@@ -29,13 +30,14 @@ def list_things(
     llvm: flags.Llvm = None,
     json: flags.Json = False,
 ) -> None:
-    """List the stored studies, or the kernels, phases, knobs or strategies."""
+    """List the stored studies, or the kernels, phases, knobs, strategies or targets."""
     listers = {
         Listable.STUDIES: lambda: _studies(storage),
         Listable.KERNELS: _kernels,
         Listable.PHASES: lambda: _phases(llvm),
         Listable.KNOBS: lambda: _knobs(llvm),
         Listable.STRATEGIES: _strategies,
+        Listable.TARGETS: _targets,
     }
     rows = listers[subject]()
     if json:
@@ -119,9 +121,19 @@ def _strategies() -> Rows:
     return strategy_rows()
 
 
+def _targets() -> Rows:
+    from ...evaluator.targets.emulator.outfits import outfits
+
+    return [each.to_json() for each in outfits()]
+
+
 def _cell(key: str, value: Any) -> str:
     if isinstance(value, dict):
         return textwrap.shorten(", ".join(value), 50, placeholder=" ...")
     if isinstance(value, list):
-        return f"{len(value)} {key}" if key != "values" and value[3:] else ", ".join(value)
+        return (
+            f"{len(value)} {key}"
+            if key not in ("values", "lacks") and value[3:]
+            else ", ".join(value)
+        )
     return f"{value:.2f}x" if isinstance(value, float) else "" if value is None else str(value)

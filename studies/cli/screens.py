@@ -5,22 +5,24 @@ import textwrap
 from collections.abc import Mapping, Sequence
 
 from ...evaluator.metrics import (
+    FLASH,
+    INSTRUCTIONS,
     METRICS,
-    SIZE,
     TIME,
     Metric,
     Quantity,
-    exact_one,
+    axes_of,
+    gain_of,
     metric_named,
-    sampled,
 )
 from ...evaluator.outcome import Outcome, Status
 from ...evaluator.project.standards import OWN, Standard
-from ...evaluator.targets.target import Device
+from ...evaluator.targets.target import Device, is_a_board
 from ..execution.evaluation import Evaluation
 from ..records.names import command_for
 from ..records.results import Build, Result, Stop, StudyResult, Unconfirmed
 from ..records.turns import hottest
+from .bytes_saved import show_breakdown, show_touch_ups
 from .deliveries import by_reason, show_held_out
 from .output import clock, counted, duration, print_table, wrapped_order
 
@@ -29,6 +31,7 @@ _UNTRIED = (
     "No held-out workload was given, so the gain is known only for the input it was tuned on."
 )
 _MOST_COMMANDS = 12
+_OF_OBJECTS = "size", "text", "executable_size"
 _STOPS = {
     Stop.PATIENCE: "It stopped when it no longer improved.\n",
     Stop.EXHAUSTED: "It stopped when the strategy had nothing new to try.\n",
@@ -46,8 +49,11 @@ def show_result(result: Result) -> None:
     if result.build.parts:
         print(f"Each figure is the geometric mean of {len(result.build.parts)} programs.")
     winner = {"winner": Outcome(Status.OK, result.build.metrics)} if result.gain else {}
-    _show_builds(result.baselines, result.baseline, winner, result.objective)
-    print(f"\n{_headline(result)}{_verdict(result)}{' Emulated.' * result.emulated}")
+    _show_builds(result.baselines, result.baseline, winner, result.objective, result.board)
+    emulated = result.emulated and (is_a_board(result.board) or not result.objective.exact)
+    print(f"\n{_headline(result)}{_verdict(result)}{' Emulated.' * emulated}")
+    if result.breakdown:
+        show_breakdown(result.breakdown, OWN if result.own else result.baseline)
     if result.gain and result.build.parts:
         _show_parts(result)
     show_held_out(result.build.held_out, OWN if result.own else result.baseline)
@@ -71,7 +77,11 @@ def show_study(study: StudyResult, storage: str, programs: int) -> None:
         _show_summary(study)
     if study.best_so_far:
         _show_unconfirmed(study.best_so_far)
-        print(f"The boards were emulated.{_UNREAL}\n" * study.emulated, end="")
+        print(
+            f"The boards were emulated.{_UNREAL}\n"
+            * (study.emulated and TIME in study.best_so_far.build.metrics),
+            end="",
+        )
     if study.name is None:
         print("Interrupted before the first trial. Nothing was stored.")
         return
@@ -121,7 +131,7 @@ def show_evaluation(evaluation: Evaluation, objective: Metric) -> None:
     _show_board(evaluation.board)
     print()
     given = {"given": outcome} if outcome.ok else {}
-    _show_builds(evaluation.baselines, evaluation.baseline, given, objective)
+    _show_builds(evaluation.baselines, evaluation.baseline, given, objective, evaluation.board)
     _show_build(evaluation.build, with_phases=True)
 
 
@@ -139,9 +149,11 @@ def _show_files(result: Result) -> None:
 
 
 def _show_board(board: Device | None) -> None:
-    if board:
-        unreal = _UNREAL * board.emulated
-        print(f"Measured on: {board}.{unreal}")
+    if board and is_a_board(board):
+        print(f"Measured on: {board}.{_UNREAL * board.emulated}")
+    elif board:
+        how = "in QEMU" if board.emulated else "by your command"
+        print(f"Built for {board.cpu}, and checked {how}.")
 
 
 def _headline(result: Result) -> str:
@@ -159,6 +171,8 @@ def _headline(result: Result) -> str:
             f"{1 - 1 / own.speedup:.1%} smaller than {OWN.flag}",
             f"{own.speedup:.3f}x, exact",
         )
+    elif result.objective is INSTRUCTIONS and result.emulated and not is_a_board(result.board):
+        proof = "exact"
     standard = f"{own.speedup / result.speedup:.3f}x from clang {result.baseline.flag}"
     standard = "nothing from a standard level" if result.baseline is OWN else standard
     search = f"{result.speedup:.3f}x from the search" if result.gain else "nothing from the search"
@@ -188,6 +202,7 @@ def _verdict(result: Result) -> str:
     low, high = tried.interval
     proof = f"{result.confidence:.0%} interval {low:.3f} to {high:.3f}"
     proof += f", {len(tried.samples)} fresh pairs"
+    proof = "exact" if tried.is_exact else proof
     better = _better(result.objective)
     if result.gain:
         return f"improved: {tried.speedup:.3f}x {better} {level} ({proof})."
@@ -199,9 +214,12 @@ def _show_builds(
     best: Standard,
     more: Mapping[str, Outcome],
     objective: Metric,
+    board: Device | None,
 ) -> None:
     reference = levels[best].metrics
     metrics = [metric_named(m) for m in dict.fromkeys([*METRICS, *reference]) if m in reference]
+    if FLASH in metrics:  # which says more than the other sizes
+        metrics = [m for m in metrics if m is objective or m not in _OF_OBJECTS]
     rows = []
     unbuilt = {
         lv.flag: o.message for lv, o in levels.items() if o.status is Status.SKIPPED and not o.code
@@ -210,7 +228,7 @@ def _show_builds(
     for label, outcome in (shown | dict(more)).items():
         if outcome.ok:
             cells = [_cell(name, outcome.metrics.get(name)) for name in metrics]
-            cells.append(f"{reference[objective] / outcome.metrics[objective]:.2f}x")
+            cells.append(f"{gain_of(reference[objective], outcome.metrics[objective]):.2f}x")
             rows.append(
                 [
                     label,
@@ -223,7 +241,8 @@ def _show_builds(
             rows.append([label, *cells, "", "over the limit"])
         else:
             rows.append([label, *[""] * (len(metrics) + 1), outcome.status])
-    columns = [*(metric.heading for metric in metrics), "gain"]
+    counted_there = INSTRUCTIONS if board and board.emulated else None
+    columns = [*(m.heading + " (emulated)" * (m is counted_there) for m in metrics), "gain"]
     print_table(["build", *columns, ""], rows, numeric=columns)
     for line in by_reason(unbuilt):
         print(f"Not built, {line}")
@@ -246,9 +265,10 @@ def _show_build(build: Build, with_phases: bool) -> None:
     for whose, candidate in orders.items() if with_phases else ():
         print(f"\nPhases{whose} ({len(candidate.order)}):")
         print(wrapped_order(candidate.order.to_json()))
+        show_touch_ups(candidate)
     if not build.replay:
         return
-    if len(build.replay) > _MOST_COMMANDS:
+    if len(build.replay) > _MOST_COMMANDS or any(" awk " in line for line in build.replay):
         print("\nTo rebuild it without Phasewright, export it, or see replay with --json.")
         return
     print("\nTo rebuild it without Phasewright:")
@@ -266,7 +286,7 @@ def _show_parts(result: Result) -> None:
 
 
 def _show_front(result: Result) -> None:
-    rows, pace, size = [], sampled(result.objectives) or TIME, exact_one(result.objectives) or SIZE
+    rows, (size, pace) = [], axes_of(result.objectives)
     for number, point in enumerate(result.front, 1):
         build, time = point.build, point.pace
         what = (
@@ -277,7 +297,7 @@ def _show_front(result: Result) -> None:
         times = _cell(pace, build.metrics[pace]), f"{time.speedup:.2f}x"
         sizes = (_cell(size, point.bytes), f"{point.confirmations[size].speedup:.2f}x")
         rows.append((number, what, *times, "{:.2f} to {:.2f}".format(*time.interval), *sizes))
-    print("\nThe confirmed Pareto front, against the fastest and the smallest level:\n")
+    print("\nThe confirmed Pareto front, against the best level in each:\n")
     headings = ("point", "build", pace, "gain", "interval", size, "gain")
     print_table(headings, rows, numeric=headings[2:])
 

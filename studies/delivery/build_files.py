@@ -7,11 +7,11 @@ from pathlib import Path
 from ...evaluator.errors import InputError
 from ...evaluator.host.tools import Tools
 from ...evaluator.llvm.commands import Commands
-from ...evaluator.llvm.knobs import is_known, known_options
+from ...evaluator.llvm.knobs import is_known, with_known_options
 from ...evaluator.llvm.risks import refuse_risky
 from ...evaluator.llvm.toolchain import Llvm, Toolchain, find_toolchain
 from ...evaluator.project.standards import OWN
-from ...evaluator.targets.target import is_emulated
+from ...evaluator.targets.target import is_a_board, is_emulated
 from ..execution.benches import stored_toolchain
 from ..inputs.recipe_file import Recipe
 from ..outputs import FileKind
@@ -55,10 +55,9 @@ def scripts_for(recipe: Recipe, host: Toolchain, home: Path, risky: bool) -> Scr
         toolchain = stored_toolchain(host, recipe.board, recipe.settings)
         commands = Commands(toolchain, recipe.program().graph, Tools())
     for each in recipe.assignment.orders.values():
-        commands.catalogue.check(replace(each, options=known_options(each.options)))
-    for name, value in (
-        o for each in recipe.assignment.orders.values() for o in each.options.items()
-    ):
+        commands.catalogue.check(with_known_options(each))
+    stages = (stage for each in recipe.assignment.orders.values() for stage in each.stages)
+    for name, value in (option for each in stages for option in each.options.items()):
         if ":" in name and not is_known(name, value):
             raise InputError(
                 f"the recipe is damaged: {name}={value} is no hint for a call or a loop"
@@ -72,5 +71,5 @@ def _heading(recipe: Recipe) -> str:
     result = f"nothing beat {level.flag}" if (level := recipe.assignment.level) else gain
     if recipe.own and recipe.baseline is not OWN:
         result += f", which is {recipe.own.speedup:.3f}x over {OWN.flag}"
-    emulated = " on emulated boards" * is_emulated(recipe.board)
+    emulated = " on emulated boards" * (is_a_board(recipe.board) and is_emulated(recipe.board))
     return f"{recipe.name}, tuned by Phasewright with LLVM {recipe.llvm}{emulated}: {result}."

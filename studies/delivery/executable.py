@@ -26,9 +26,9 @@ from ...evaluator.project.graph import SOURCE_SUFFIXES
 from ...evaluator.project.program import Program
 from ...evaluator.project.regions import Assignment
 from ...evaluator.project.standards import Standard
-from ...evaluator.settings.measurement import Limits
+from ...evaluator.settings.measurement import Limits, Placement
 from ...evaluator.settings.mistakes import SettingError
-from ...evaluator.targets.target import Device
+from ...evaluator.targets.target import Device, is_a_board
 from ..execution.benches import needed_for, stored_toolchain
 from ..execution.provenance import changed_files, changed_toolchain
 from ..inputs.programs import recall
@@ -95,11 +95,14 @@ def build(
     host = find_toolchain(llvm or header.llvm.choice)
     if not risky:
         refuse_risky(assignment, host.version)
-    with Workbench(host, cross=stored_toolchain(host, header.board, entry.settings)) as bench:
+    board = header.board if is_a_board(header.board) else None
+    cross = stored_toolchain(host, board, entry.settings) if board else None
+    placement = Placement(target=entry.settings.target, sysroot=entry.settings.sysroot)
+    with Workbench(host, placement=placement.rooted(entry.folder), cross=cross) as bench:
         try:
-            if tuned.graph.command and header.board:
+            if tuned.graph.command and board:
                 raise InputError(f"'{name}' is not one executable for this machine: {_APPLY}")
-            if header.board:  # it cannot run here, but the same code ran there
+            if board:  # it cannot run here, but the same code ran there
                 builder = Builder(bench, tuned.graph, limits)
                 for step in builder.linker.first_steps():
                     bench.call(step)

@@ -30,6 +30,10 @@ copy_the_rest() {
     xargs -0 -r "$llvm_ar" ds "$2"
 }
 
+is_joined_at() {
+  case $1 in -l* | *.a) ;; *) grep -Fxq -e "part $1" "$work/references" ;; esac
+}
+
 link_joined() {
   case " $*" in *-wrap[=,\ ]*) refuse "joined code would get round the link's --wrap." ;; esac
   for word; do
@@ -51,9 +55,14 @@ link_joined() {
   case $join in
 @STEPS@
   esac
-  count=0
+  # Start-up code may have to be linked first, so in firmware the join follows what came before it.
+  count=0 joined=$work/joined.o firmware=@FIRMWARE@
   for word; do
     shift
+    if [ -n "$firmware" ] && [ -n "$joined" ] && is_joined_at "$word"; then
+      set -- "$@" "$joined"
+      joined=
+    fi
     ! grep -Fxq -e "part $word" "$work/references" || continue
     if [ -f "$word" ] && head -c 2 -- "$word" | grep -q '!<' && grep -q phasewright.part -- "$word"; then
       count=$((count + 1))
@@ -68,7 +77,7 @@ link_joined() {
     case " $* " in *" -l${short%.a} "* | *" -l ${short%.a} "* | *" -l:$name "*) copy_the_rest "$archive" "$work/lib/$name" ;; esac
   done
   [ ! -d "$work/lib" ] || set -- "-L$work/lib" "$@"
-  theirs "$work/joined.o" "$@" -o "$binary"
+  theirs ${joined:+"$joined"} "$@" -o "$binary"
   [ -z "$(tags_in "$binary")" ] || refuse "the link still takes a part that has been joined."
 }
 

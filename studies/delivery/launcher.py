@@ -181,6 +181,7 @@ class Launcher:
             STEPS=_cases(steps),
             NAMES=block(names, 4),
             VISIBLE=visible,
+            FIRMWARE="yes" * self._commands.is_firmware,
             PROBE=self._words.lines([probing_flags(WORK)], _IN_WORK)[0],
         )
 

@@ -114,7 +114,7 @@ compile() {
     shift
     classify "$word"
     case $role in
-      output | compile | level | lto | strict | profile) continue ;;
+      output | compile | level | lto | strict | profile | specs | listing) continue ;;
       language) spoken=${word#-x} ;;
       input)
         [ "$spoken" = none ] || continue

@@ -25,7 +25,7 @@ from ...evaluator.project.standards import OWN, Standard
 from ...evaluator.settings.constraints import Constraint
 from ...evaluator.settings.measurement import Placement
 from ...evaluator.settings.mistakes import about
-from ...evaluator.targets.target import is_emulated
+from ...evaluator.targets.target import is_a_board, is_emulated
 from ...graphs import Level
 from ..execution.benches import bench_for, evaluator_for
 from ..execution.builds import held_out_gains, proven
@@ -87,7 +87,7 @@ def verify(
     """Against today's sources and LLVM. Without `timing`, only sizes are compared."""
     stored = Recipe.read(user_path(str(recipe)))
     settings = overridden(stored.settings, {"llvm": llvm, **placement})
-    if stored.board and not settings.boards:
+    if is_a_board(stored.board) and not settings.boards:
         raise InputError(f"{recipe} was tuned on boards: name one with --board")
     measures = timing or not sampled(settings.objectives)
     if not timing:
@@ -110,6 +110,7 @@ def verify(
             if program.graph.command:
                 levels = [lv for lv in Level if any(c.level == lv for c in settings.constraints)]
                 with evaluator_for(settings, bench, program, only=levels) as evaluator:
+                    found = replace(found, emulated=is_emulated(evaluator.bench.target.device))
                     return _both_ways(found, evaluator, stored, measures)
             with evaluator_for(settings, bench, program) as evaluator:
                 found = (_measured if measures else _checked)(found, evaluator, stored)

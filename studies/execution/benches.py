@@ -21,7 +21,11 @@ from ..records.settings import Measurement
 
 
 def bench_for(settings: Measurement, host: Toolchain, jobs: int | None = None) -> Workbench:
-    if settings.boards and any(flag.endswith("=native") for flag in settings.cflags):
+    if settings.target and settings.boards:
+        raise SettingError(["target"], "is for a processor without a board: leave out one of them")
+    if (settings.boards or settings.target) and any(
+        flag.endswith("=native") for flag in settings.cflags
+    ):
         raise SettingError(["cflags"], "native is this machine; a Pi's processor is chosen for you")
     placement, timed = Placement.of(settings).rooted(settings.folder), sampled(settings.objectives)
     return Workbench(host, jobs, settings.method, placement, bool(timed))

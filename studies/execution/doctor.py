@@ -17,6 +17,7 @@ from ...evaluator.llvm.toolchain import Toolchain, find_toolchain, survey
 from ...evaluator.measure.evaluator import Evaluator
 from ...evaluator.metrics import SIZE
 from ...evaluator.project.regions import Assignment
+from ...evaluator.targets.emulator.outfits import outfits
 from ...graphs import Level
 from ...polybench import Dataset, bundled_program
 from .provenance import machine_facts
@@ -60,7 +61,7 @@ def diagnose(llvm: str | None = None, install: bool = True) -> Diagnosis:
         checks.extend(_exercise(toolchain))
     except PhasewrightError as error:
         checks.append(Check("build and run", "missing", str(error), "Or try another --llvm."))
-    return Diagnosis(toolchain, checks)
+    return Diagnosis(toolchain, [*checks, *(each.check() for each in outfits())])
 
 
 def _folders() -> Iterator[Check]:

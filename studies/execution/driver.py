@@ -159,7 +159,7 @@ class Driver:
             time.monotonic() - self._started,
             interrupted,
             self._tuning.best_so_far() if self._tuning else None,
-            is_emulated(self._bench.target.device),
+            is_emulated(self._bench.target.device) or any(r.emulated for r in self._results),
         )
 
     def _finished(self, name: str) -> Result | None:
@@ -244,7 +244,7 @@ class Driver:
                 graph=graph_facts(settings),
                 orders=orders_facts(settings),
                 llvm=decode(LlvmRecord, plan.toolchain.to_json(), "LLVM"),
-                board=self._bench.target.device,
+                board=suite.bench.target.device,
                 earlier=plan.earlier,
             )
         )

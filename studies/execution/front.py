@@ -1,4 +1,4 @@
-"""The confirmed Pareto front of time and size."""
+"""The confirmed Pareto front of a size and another metric."""
 
 import logging
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from ...evaluator.measure.confirmation import LEAST_GAIN, Confirmation
-from ...evaluator.metrics import SIZE, TIME, Metric, exact_one, sampled
+from ...evaluator.metrics import Metric, axes_of
 from ...evaluator.outcome import Failure, Outcome
 from ...evaluator.project.regions import Assignment
 from ...evaluator.project.standards import Standard
@@ -19,6 +19,7 @@ from .slot import Slot
 log = logging.getLogger(__name__)
 
 _RERACED, MOST_POINTS = 24, 10
+_NEXT_TO_NOTHING = 1 + 1e-12
 _Item = TypeVar("_Item")
 _Runner = tuple[Candidate | Standard, Outcome]
 
@@ -26,9 +27,8 @@ _Runner = tuple[Candidate | Standard, Outcome]
 def confirmed_front(slot: Slot, trials: Sequence[Trial], deadline: float) -> list[Point]:
     """From fast to small. Fresh runs show each point to be faster than any smaller one."""
     suite, pool = slot.suite, contenders(slot.suite, trials)
-    staircase = partial(
-        _staircase, exact_one(suite.objectives) or SIZE, sampled(suite.objectives) or TIME
-    )
+    size, pace = axes_of(suite.objectives)
+    staircase = partial(_staircase, size, pace)
     # A lucky time can hide a better build, so those right behind the front are timed again too.
     first = staircase(pool)
     behind = staircase([each for each in pool if not any(each is kept for kept in first)])
@@ -37,7 +37,7 @@ def confirmed_front(slot: Slot, trials: Sequence[Trial], deadline: float) -> lis
     levels = [(level, outcome) for level, outcome in suite.levels.items() if outcome.ok]
     best = [suite.best(objective) for objective in suite.objectives]
     runners: list[_Runner] = [*sorted(levels, key=lambda pair: pair[0] not in best), *finalists]
-    chosen = _spread(staircase(runners, LEAST_GAIN), MOST_POINTS)
+    chosen = _spread(staircase(runners, 1 if pace.exact else LEAST_GAIN), MOST_POINTS)
     chosen += [pair for pair in levels if pair[0] in best and pair not in chosen]
     points = []
     for number, (build, outcome) in enumerate(chosen, 1):
@@ -63,7 +63,8 @@ def keep_distinct(points: Sequence[Point]) -> list[Point]:
     for point in sorted(points, key=rank):
         own = point.pace
         last = kept[-1].pace if kept else None
-        if last and own.interval[0] < max(last.interval[1], last.speedup * LEAST_GAIN):
+        least = _NEXT_TO_NOTHING if own.is_exact and last and last.is_exact else LEAST_GAIN
+        if last and own.interval[0] < max(last.interval[1], last.speedup * least):
             continue
         if kept and rank(kept[-1])[0] == rank(point)[0]:
             kept.pop()
@@ -92,7 +93,7 @@ def _point(slot: Slot, build: Candidate | Standard) -> Point:
     suite = slot.suite
     if isinstance(build, Candidate):
         return proven(suite, slot.filled(build))
-    if build is not suite.best(sampled(suite.objectives)):
+    if build is not suite.best(axes_of(suite.objectives)[1]):
         return proven(suite, Assignment(build))
     outcome = suite.levels[build]  # what all times are relative to
     exact = {o: Confirmation.exact(suite.baseline(o), outcome.metrics[o]) for o in suite.objectives}

@@ -14,6 +14,7 @@ from ...evaluator.settings.measurement import Placement
 from ...evaluator.settings.mistakes import about
 from ...operators import SearchSpace
 from ...search.learning.model import Model
+from ...search.protocol import COMPACT, REFINE
 from ..inputs.earlier import earlier_result
 from ..inputs.model_files import unpacked
 from ..inputs.models import model_for, with_genes_of
@@ -25,7 +26,7 @@ from ..records.settings import Budget, Inputs, Settings, overridden
 from ..storage import Entry
 from ..storage.entry import MODEL
 from ..storage.spaces import space_from_json, space_to_json
-from .provenance import changed_boards, changed_files, changed_setting, changed_toolchain
+from .provenance import changed_files, changed_setting, changed_target, changed_toolchain
 
 _OUTPUT = ("append_csv", "labels")
 # A study file may change these between runs: they are checked by what they lead to, or are free.
@@ -50,8 +51,8 @@ class Plan:
 
 def plan_new(settings: Settings, objects: Objects) -> Plan:
     Choice.of(settings, objects)  # a mistake in it is the first to show
-    programs = resolve(Inputs.of(settings))
-    strategy = Choice.of(settings, objects, _may_go_by_function(settings, programs))
+    programs = resolve(Inputs.of(settings), joining=_is_for_size(settings))
+    strategy = Choice.of(settings, objects, _suited(settings, programs))
     check_metrics(settings, programs)
     with about("llvm"):
         toolchain = find_toolchain(settings.llvm)
@@ -65,16 +66,28 @@ def plan_new(settings: Settings, objects: Objects) -> Plan:
     return Plan(settings, strategy, programs, toolchain, space, model, earlier=earlier)
 
 
-def _may_go_by_function(settings: Settings, programs: Sequence[Resolved]) -> bool:
+def _is_for_size(settings: Settings) -> bool:
+    return all(each.exact for each in settings.objectives)
+
+
+def _suited(settings: Settings, programs: Sequence[Resolved]) -> str | None:
+    """A kernel is one function, so that a search for its size needs only an order."""
+    graphs = [each.program.graph for each in programs]
     scopes = {Scope.FUNCTION, *[Scope.AUTO] * settings.objectives[0].raced}
-    return all(each.program.graph.scope in scopes for each in programs)
+    if all(graph.scope in scopes for graph in graphs):
+        return REFINE
+    are_joined = all(
+        g.scope is Scope.WHOLE or (g.scope is Scope.AUTO and g.wants_lto) for g in graphs
+    )
+    is_usual = not (settings.shared or settings.genes or settings.model or settings.leave_out)
+    return COMPACT if are_joined and is_usual and _is_for_size(settings) else None
 
 
 def plan_for(plan: Plan, bench: Workbench) -> Plan:
     """Once the boards are known. Their processor may give the levels other phases."""
     if plan.entries:
         header = plan.entries[0].header
-        _refuse(header, list(changed_boards(header, bench.target.device)))
+        _refuse(header, list(changed_target(header, plan.settings, bench.target.device)))
     elif bench.toolchain.triple != plan.toolchain.triple:
         plan = replace(
             plan, space=_space(plan.settings, plan.strategy, bench.toolchain, plan.model)

@@ -13,7 +13,7 @@ from ...evaluator.files import user_path
 from ...evaluator.llvm.toolchain import Toolchain
 from ...evaluator.metrics import sampled
 from ...evaluator.project.program import Program
-from ...evaluator.targets.target import Device
+from ...evaluator.targets.target import Device, is_a_board
 from ..inputs.built_in_graphs import is_built_in
 from ..inputs.graph_files import read_graph
 from ..inputs.order_files import engine_parameters, read_orders
@@ -102,8 +102,11 @@ def changed_setting(header: Header, settings: Settings) -> Iterator[str]:
         yield f"the orders in {settings.orders} have changed"
 
 
-def changed_boards(header: Header, now: Device | None) -> Iterator[str]:
-    was, has = header.board or "this machine", now or "this machine"
+def changed_target(header: Header, settings: Settings, now: Device | None) -> Iterator[str]:
+    """A project's own build says which firmware it makes, once it has run again."""
+    boards = (each if is_a_board(each) else None for each in (header.board, now))
+    named = header.settings.target, settings.target
+    was, has = (a or b or "this machine" for a, b in zip(boards, named, strict=True))
     if was != has:
         yield f"the target was {was}, and is now {has}"
 

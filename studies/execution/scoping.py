@@ -26,14 +26,18 @@ _MOST_NAMED = 6
 _ALIGNED = {"align-all-functions": "6"}
 
 
-def planned_turns(slot: Slot, earlier: Assignment | None) -> Turns:
-    """If they have no shares, one search serves the whole program."""
+def planned_turns(slot: Slot, earlier: Assignment | None, together: bool) -> Turns:
+    """Without shares, one search serves the whole program. So it is if files go `together`."""
     suite, graphs = slot.suite, [builder.graph for builder in slot.suite.builders]
     scopes, alone = {graph.scope for graph in graphs}, len(graphs) == len(suite.objectives) == 1
     asked = Scope.FUNCTION in scopes
     if asked and not alone:
         raise InputError("--scope function takes one objective, and programs that are not --shared")
-    by_function = alone and (asked or (Scope.AUTO in scopes and suite.objectives[0].raced))
+    is_firmware = any(each.commands.is_firmware for each in suite.builders)
+    if asked and is_firmware:
+        raise InputError("the functions of firmware are not cut out: leave out --scope function")
+    is_timed = suite.objectives[0].raced and not is_firmware
+    by_function = alone and (asked or (Scope.AUTO in scopes and is_timed))
     if by_function and (turns := _by_function(slot, earlier, asked)):
         return turns
     joins = graphs[0].wants_lto and any(
@@ -41,11 +45,13 @@ def planned_turns(slot: Slot, earlier: Assignment | None) -> Turns:
     )
     if Scope.WHOLE in scopes and graphs[0].command and not joins:
         raise InputError(f"{suite.name} has no build with LTO that works: take another --scope")
-    if joins and (Scope.WHOLE in scopes or (Scope.AUTO in scopes and has_lto(suite.best()))):
+    # Code is smallest as one module, even where the standard builds do not show that.
+    suits = has_lto(suite.best()) or suite.objectives[0].exact or is_firmware
+    if joins and (Scope.WHOLE in scopes or (Scope.AUTO in scopes and suits)):
         return Turns(suite.best_by_clang(lto=True))
     standard = _best_without_lto(suite)
     several = (g for g in graphs if g.scope not in (Scope.ALL, Scope.WHOLE) and len(g.tunable) > 1)
-    if not any(several):
+    if not any(several) or together:
         return Turns(standard)
     if not alone:
         log.info("With several objectives or shared programs, all files get the same order")

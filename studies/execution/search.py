@@ -7,6 +7,7 @@ from itertools import chain, groupby
 
 from ...evaluator.errors import InputError
 from ...evaluator.host.interrupts import uninterrupted
+from ...evaluator.metrics import gain_of
 from ...search import Feedback, Proposal, Strategy
 from ...search.schedule import Batch, Schedule
 from ..records.history import History
@@ -177,9 +178,10 @@ class Search:
     def _count(self, trial: Trial) -> Feedback:
         """Charge it to the budget, and say what the strategy is told of it."""
         outcome, values, first = trial.outcome, None, self._first_budget
-        if outcome.ok:
+        if outcome.ok or outcome.not_run:
             values = tuple(
-                outcome.metrics[o] / best for o, best in self._entry.header.best_values.items()
+                gain_of(outcome.metrics[o], best)
+                for o, best in self._entry.header.best_values.items()
             )
             self._best = min(self._best, values[0])
         self._meter.add(values, outcome.new_binary, trial.elapsed - self._start)
@@ -187,7 +189,9 @@ class Search:
             values = (1 + outcome.excess,) * len(self._entry.header.best_values)
         used = (trial.elapsed - self._start, first.time), (self._meter.binaries, first.binaries)
         spent = max((part / whole for part, whole in used if whole), default=None)
-        return Feedback(trial.proposal, values, outcome.code, spent, outcome.features)
+        return Feedback(
+            trial.proposal, values, outcome.code, spent, outcome.features, outcome.functions
+        )
 
     def _store(self) -> None:
         if self._unstored:

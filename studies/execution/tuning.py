@@ -12,6 +12,7 @@ from ...evaluator.outcome import Failure
 from ...evaluator.project.regions import PROGRAM, Assignment
 from ...evaluator.project.standards import Enhanced
 from ...operators.tweaks import differences
+from ...search.protocol import COMPACT
 from ..inputs.strategies import Choice
 from ..records.codec import encode
 from ..records.history import History, best_trial
@@ -21,6 +22,8 @@ from ..records.turns import Turn, Turns
 from ..storage import Entry, Storage
 from ..storage.entry import TURNS
 from .allowance import Allowance
+from .breakdowns import with_breakdown
+from .compaction import compacting, in_trials, smallest_repeatable
 from .functions import combined, space_of, winner_of
 from .head_start import earlier_order, starting_from
 from .own_build import beside_own
@@ -74,12 +77,17 @@ class Tuning:
         if not self._old_trials and left is not None and left <= self._slowest_compile:
             return self._history().tally(total, Stop.TIME)
         if not (self._entry.turns or self._old_trials):
-            self._keep(planned_turns(self._slot, plan.earlier))
+            self._keep(planned_turns(self._slot, plan.earlier, self._compacts))
         if not self._turns.shares:
             space = starting_from(plan.space, earlier_order(plan.earlier, PROGRAM))
             self._slot = replace(self._slot, space=space, others=Assignment(self._turns.standard))
-            settings = plan.settings.changed(**vars(self._in_time(Budget.of(plan.settings), 0)))
-            return replace(self._run(self._slot, settings, plan.strategy), budget=total)
+            budget, choice = Budget.of(plan.settings), plan.strategy
+            if self._compacts:
+                self._slot = slot = compacting(self._slot)
+                budget = in_trials(slot, budget)
+                choice = choice.with_budget(in_trials(slot, choice.record.budget))
+            settings = plan.settings.changed(**vars(self._in_time(budget, 0)))
+            return replace(self._run(self._slot, settings, choice), budget=total)
         self._settle()
         while turn := self._turns.next_turn(
             total, history := self._history(), self._allowance.for_searching
@@ -90,6 +98,8 @@ class Tuning:
 
     def conclude(self, tally: Tally) -> Result:
         slot, start = self._slot, self._turns.start
+        for evaluator in slot.suite.evaluators.values():
+            evaluator.run_all()
         if start:
             whole = combined(slot, self._turns.assignment(), start, self._allowance.for_combining)
             result = concluded(slot, whole, tally)
@@ -97,6 +107,9 @@ class Tuning:
             result = concluded(slot, self._turns.assignment(), tally)
         elif len(self._suite.objectives) > 1:
             result = with_front(slot, self._leaders, tally, self._allowance.for_combining)
+        elif slot.space.interior:
+            winner = smallest_repeatable(slot, self._leaders)
+            result = concluded(slot, slot.filled(winner) if winner else slot.others, tally)
         else:
             if earlier := earlier_order(self._plan.earlier, PROGRAM):
                 slot = replace(slot, others=slot.filled(earlier))
@@ -104,7 +117,9 @@ class Tuning:
             result = concluded(slot, slot.filled(winner) if winner else slot.others, tally)
         result = beside_own(slot, result)
         delivered = result.build.assignment
-        if result.gain and self._plan.settings.explain and self._allowance.for_combining is None:
+        explains = self._plan.settings.explain and not slot.space.interior
+        result = with_breakdown(slot, result)
+        if result.gain and explains and self._allowance.for_combining is None:
             slot.stage("leaving out each phase")
             result = replace(result, contributions=contributions(slot.suite, delivered))
         orders = {str(each): delivered.orders.get(each, start) for each in self._turns.hot}
@@ -119,6 +134,10 @@ class Tuning:
             return best_so_far(self._slot, [])
         others = self._turns.assignment(number)
         return best_so_far(replace(self._slot, region=best.region, others=others), [best])
+
+    @property
+    def _compacts(self) -> bool:
+        return self._plan.strategy.record.name == COMPACT
 
     @property
     def _leaders(self) -> list[Trial]:

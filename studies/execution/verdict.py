@@ -7,6 +7,7 @@ from math import inf
 
 from ...evaluator.measure.confirmation import LEAST_GAIN
 from ...evaluator.measure.suite import Suite
+from ...evaluator.metrics import axes_of, gain_of
 from ...evaluator.outcome import Failure
 from ...evaluator.project.regions import Assignment
 from ...graphs import Candidate
@@ -30,7 +31,8 @@ def with_front(slot: Slot, trials: Sequence[Trial], tally: Tally, seconds: float
         trials,
         time.monotonic() + min(2 * _shrinking(tally), inf if seconds is None else seconds),
     )
-    best = front[-1 if slot.suite.objectives[0].exact else 0]
+    objectives = slot.suite.objectives
+    best = front[-1 if objectives[0] is axes_of(objectives)[0] else 0]
     winner = best if best.build.assignment.orders else None
     return replace(_result(slot.suite, winner, tally), front=front)
 
@@ -82,7 +84,9 @@ def contributions(suite: Suite, winner: Assignment) -> list[Contribution]:
         return []
     with_it = whole.metrics[objective]
     return [
-        Contribution(str(phase), str(o.status), o.metrics[objective] / with_it if o.ok else None)
+        Contribution(
+            str(phase), str(o.status), gain_of(o.metrics[objective], with_it) if o.ok else None
+        )
         for phase, o in zip(order, others, strict=True)
     ]
 
@@ -93,7 +97,7 @@ def best_so_far(slot: Slot, trials: Sequence[Trial]) -> Unconfirmed:
     build = describe(suite, Assignment(suite.best()), suite.levels[suite.best()])
     for genome, outcome in _ahead(suite, contenders(suite, trials))[:1]:
         build = describe(suite, slot.assigned(genome), outcome)
-    estimate = suite.baseline(objective) / build.metrics[objective]
+    estimate = gain_of(suite.baseline(objective), build.metrics[objective])
     return Unconfirmed(suite.name, suite.best(), estimate, build)
 
 

@@ -2,12 +2,11 @@
 
 import logging
 from contextlib import closing
-from dataclasses import replace
 
 from ...evaluator.errors import InputError
 from ...evaluator.files import user_path
 from ...evaluator.llvm.catalogue import Catalogue
-from ...evaluator.llvm.knobs import known_options
+from ...evaluator.llvm.knobs import with_known_options
 from ...evaluator.llvm.risks import refuse_risky
 from ...evaluator.project.regions import Assignment
 from ..records.settings import Settings
@@ -24,7 +23,7 @@ def earlier_result(settings: Settings, catalogue: Catalogue, version: str) -> As
     found, orders = _assignment(settings.start_from, settings), {}
     for region, each in found.orders.items():
         try:
-            catalogue.check(candidate := replace(each, options=known_options(each.options)))
+            catalogue.check(candidate := with_known_options(each))
             if not settings.risky:
                 refuse_risky(Assignment.everywhere(candidate), version)
             orders[region] = candidate

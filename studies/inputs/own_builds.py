@@ -39,11 +39,9 @@ def with_choices(graph: BuildGraph, given: ProgramSettings) -> BuildGraph:
 
 
 def as_command(workload: Workload, graph: BuildGraph) -> Workload:
-    """The binaries that matter are found by watching a command."""
-    if workload.command:
+    """The binaries that matter are found by watching a command. Firmware needs none."""
+    if workload.command or not graph.link.output.name:
         return workload
-    if not graph.link.output.name:
-        raise SettingError(["run"], 'must be given with a build command, as in --run "./app data"')
     program = os.path.relpath(graph.executable, workload.folder or graph.folder)
     return replace(workload, command=shlex.join([f"./{program}", *workload.args]), args=())
 

@@ -15,7 +15,7 @@ from ...evaluator.build.own_compiler import with_compiler_defaults
 from ...evaluator.build.workbench import Workbench
 from ...evaluator.errors import InputError, choices, suggestion
 from ...evaluator.files import user_path
-from ...evaluator.metrics import METRICS
+from ...evaluator.metrics import INSTRUCTIONS, METRICS, OF_AN_IMAGE
 from ...evaluator.outcome import Failure
 from ...evaluator.project.arguments import absolute_flags, usable_flags
 from ...evaluator.project.graph import IR_SUFFIXES, SOURCE_SUFFIXES, BuildGraph, Scope
@@ -47,8 +47,11 @@ class Resolved:
     bundled: bool = False
 
 
-def resolve(inputs: Inputs) -> list[Resolved]:
-    """A program for each kernel, project and file. It needs no toolchain; `combine` comes next."""
+def resolve(inputs: Inputs, joining: bool = False) -> list[Resolved]:
+    """A program for each kernel, project and file. It needs no toolchain; `combine` comes next.
+
+    With `joining`, sources get LTO, unless the user has chosen that or a scope.
+    """
     with about("programs"):
         projects = [each for word in inputs.programs for each in _programs(word, inputs)]
     sources = [
@@ -61,6 +64,9 @@ def resolve(inputs: Inputs) -> list[Resolved]:
         program = project.program
         files = program.described_by[:1] or tuple(program.graph.sources) or (program.folder,)
         own = _naming(inputs, [program.name] if bundled else files)
+        is_open = not (program.is_kernel or program.graph.from_ir or program.graph.command)
+        if joining and is_open and not (project.has_chosen or own.scope) and own.lto is None:
+            own = own.changed(lto=True)
         found.setdefault(files, Resolved(_configured(project, own), own, bundled))
     for each in found.values():
         each.program.check_files()
@@ -71,7 +77,12 @@ def resolve(inputs: Inputs) -> list[Resolved]:
 
 
 def check_metrics(settings: Measurement, programs: Sequence[Resolved]) -> None:
-    """Only now is it known which numbers the programs print."""
+    """Only now is it known which numbers the programs print, and whether they have a run."""
+    is_firmware = settings.target or {*settings.wanted} & {*OF_AN_IMAGE, INSTRUCTIONS}
+    for program in (each.program for each in programs if each.program.graph.command):
+        if not (is_firmware or all(each.command for each in program.workloads)):
+            advice = 'as in --run "./app data". Firmware needs none, with --objective flash'
+            raise SettingError(["run"], f"must be given with a build command, {advice}")
     for metric, each in product(settings.wanted, programs):
         if metric.printed and metric.printed not in each.program.printed:
             hint = choices(metric, [*each.program.printed, *METRICS])

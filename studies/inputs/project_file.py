@@ -68,13 +68,15 @@ class _File(ProgramSettings):
 class Project:
     """`running` has the fields that all its workloads share, and `workloads` each one's own.
 
-    A source's `file_flags` come last, so they are not in the graph until all others are.
+    A source's `file_flags` come last, so they are not in the graph until all others are. It
+    `has_chosen` if it says what is joined, or if its build does.
     """
 
     program: Program
     running: Mapping[str, Any] = field(default_factory=dict)
     workloads: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     file_flags: Mapping[Path, Sequence[str]] = field(default_factory=dict)
+    has_chosen: bool = False
 
 
 def read_project(path: Path, shown: str, build: str | None = None) -> Project:
@@ -89,14 +91,19 @@ def read_project(path: Path, shown: str, build: str | None = None) -> Project:
         command = build or given.build
         program = _own_build(given, path, command) if command else _program(given, path)
         file_flags = {} if command else _file_flags(given, program.graph)
-        return Project(program, given_fields(given, path.parent), workloads, file_flags)
+        has_chosen = bool(given.scope or given.lto is not None or _is_listed(program))
+        return Project(program, given_fields(given, path.parent), workloads, file_flags, has_chosen)
 
 
 def read_database(path: Path, folder: Path) -> Project:
     """A compile_commands.json on its own. The program is named after the folder that it runs in."""
     compiles = list(read_compile_commands(path, folder).values())
     graph = recorded_graph(folder.name or "program", compiles, folder)
-    return Project(Program(graph, described_by=(path,)))
+    return Project(Program(graph, described_by=(path,)), has_chosen=True)
+
+
+def _is_listed(program: Program) -> bool:
+    return any(step.compiler for step in program.graph.compiles)
 
 
 def _checked(document: Mapping[str, Any]) -> _File:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -17,20 +17,38 @@ from ...evaluator.project.regions import Assignment, Region
 from ...evaluator.project.standards import OWN, Enhanced, Own, Standard, has_pgo, level_of
 from ...evaluator.settings.measurement import Placement
 from ...evaluator.settings.mistakes import plain_key
-from ...evaluator.targets.target import Device
+from ...evaluator.targets.target import Device, is_a_board
 from ...graphs import Level
 from ..records.codec import PackedProfile, decode, encode, stored_by
 from ..records.footprint import Footprint
 from ..records.header import Member
 from ..records.results import Gain
 from ..records.settings import Inputs, Measurement, Settings, without_secrets
-from ..records.versions import FUNCTION_SCOPE, LTO_AND_PGO, OWN_BUILD, assignment_of, check_format
+from ..records.versions import (
+    FIRMWARE,
+    FUNCTION_SCOPE,
+    LTO_AND_PGO,
+    OWN_BUILD,
+    TOUCH_UPS,
+    assignment_of,
+    check_format,
+)
 from .programs import recall
 from .project_file import PROGRAM_NAME
 
 FORMAT = 2
 _MOST_MEGABYTES = 64  # it may have the profile of a large program
 _KIND = "phasewright-recipe"
+
+
+_Symbol = Annotated[str, Field(pattern=f"^{SYMBOL}$")]
+
+
+@dataclass(frozen=True, slots=True)
+class _TouchUp:
+    phases: str
+    options: dict[str, str]
+    functions: tuple[_Symbol, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +60,8 @@ class _Order:
     frontend: Level
     codegen: Annotated[int, Field(ge=0, le=3)]
     options: dict[str, str]
-    callees: tuple[Annotated[str, Field(pattern=f"^{SYMBOL}$")], ...] = ()
+    callees: tuple[_Symbol, ...] = ()
+    touch_ups: tuple[_TouchUp, ...] = ()
 
     def __post_init__(self) -> None:
         if (name := self.region.function) is not None and not re.fullmatch(SYMBOL, name):
@@ -57,13 +76,20 @@ class _Assignment:
 
 def _read_assignment(data: Any) -> Assignment:
     checked = encode(decode(_Assignment, data, "its assignment"))
-    orders = [each | {"phases": each["phases"].split()} for each in checked["orders"]]
-    return Assignment.from_json(checked | {"orders": orders})
+    return Assignment.from_json(checked | {"orders": _with_phases(str.split, checked["orders"])})
 
 
 def _write_assignment(assignment: Assignment) -> dict[str, Any]:
     data = assignment.to_json()
-    return data | {"orders": [o | {"phases": " ".join(o["phases"])} for o in data["orders"]]}
+    return data | {"orders": _with_phases(" ".join, data["orders"])}
+
+
+def _with_phases(spell: Callable[[Any], Any], orders: list[Any]) -> list[Any]:
+    def spelt(order: dict[str, Any]) -> dict[str, Any]:
+        later = {key: _with_phases(spell, order[key]) for key in order.keys() & {"touch_ups"}}
+        return order | {"phases": spell(order["phases"])} | later
+
+    return list(map(spelt, orders))
 
 
 def _read_gain(data: Any) -> Gain:
@@ -149,6 +175,8 @@ class Recipe:
             OWN_BUILD: self.footprint,
             LTO_AND_PGO: {*Enhanced} & {self.assignment.standard, self.baseline},
             FUNCTION_SCOPE: self.assignment.functions,
+            FIRMWARE: self.settings.is_for_firmware or (self.board and not is_a_board(self.board)),
+            TOUCH_UPS: any(each.touch_ups for each in self.assignment.orders.values()),
         }
         data = {"kind": _KIND, "format": FORMAT, "requires": [name for name in used if used[name]]}
         data |= {"folder": folder, **encode(self)}
@@ -178,5 +206,7 @@ class Recipe:
 def kept_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The others are of one machine or of a search, and some of them name programs to start."""
     of_a_machine = *Placement.declared(), "llvm", "folder", "core", "fifo", "governor"
-    others = {*of_a_machine, *Settings.declared().keys() - Measurement.declared().keys()}
+    others = {*of_a_machine, *Settings.declared().keys() - Measurement.declared().keys()} - {
+        "target"
+    }
     return {key: value for key, value in settings.items() if plain_key(key) not in others}

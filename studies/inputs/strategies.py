@@ -16,7 +16,7 @@ from ...operators import SearchSpace
 from ...search import Strategy, Task
 from ...search.adaptive import Adaptive
 from ...search.learning.model import Model, Part
-from ...search.protocol import StrategyFactory
+from ...search.protocol import COMPACT, REFINE, StrategyFactory
 from ...search.registry import AUTO, LIST, automatic, loaders, settings_model
 from ..records.header import StrategyRecord
 from ..records.settings import Budget, Settings
@@ -58,7 +58,7 @@ class Choice:
     objects: Objects
 
     @classmethod
-    def of(cls, settings: Settings, objects: Objects, by_function: bool = False) -> "Choice":
+    def of(cls, settings: Settings, objects: Objects, suited: str | None = None) -> "Choice":
         name, given = settings.strategy, settings.strategy_settings
         if objects.strategy and not callable(objects.strategy):
             raise SettingError(["strategy"], "is a name, a class or a function that makes one")
@@ -70,7 +70,7 @@ class Choice:
             problem = "name a strategy to set this for: what auto means may change"
             raise SettingError(["strategy_settings", next(iter(given))], problem)
         elif name == AUTO:
-            name = LIST if settings.orders else automatic(len(settings.objectives), by_function)
+            name = LIST if settings.orders else automatic(len(settings.objectives), suited)
         if objects.sampler and name != "tpe":
             raise SettingError(["sampler"], "is only for the strategy tpe")
         checked = check_settings(objects.strategy or load_strategy(name), given)
@@ -93,6 +93,9 @@ class Choice:
         spared = {"portfolio": 0} if again and self.factory is Adaptive else {}
         record = replace(self.record, budget=budget, settings=self.record.settings | spared)
         return replace(self, record=record)
+
+    def with_budget(self, budget: Budget) -> "Choice":
+        return replace(self, record=replace(self.record, budget=budget))
 
     @property
     def factory(self) -> StrategyFactory:
@@ -143,7 +146,9 @@ def check_settings(factory: StrategyFactory, given: Mapping[str, Any]) -> dict[s
 
 def strategy_rows() -> list[dict[str, Any]]:
     """Each strategy, with the defaults of its settings."""
-    meaning = f"{automatic(1)}; {automatic(1, True)} for functions; {automatic(2)} for a front."
+    meaning = (
+        f"{automatic(1)}; {REFINE} for functions; {COMPACT} for size; {automatic(2)} for fronts."
+    )
     rows: list[dict[str, Any]] = [{"strategy": AUTO, "description": meaning, "settings": {}}]
     for name in loaders():
         try:

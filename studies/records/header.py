@@ -13,12 +13,12 @@ from ...evaluator.metrics import Metric, sampled
 from ...evaluator.project.graph import Scope
 from ...evaluator.project.moves import FolderMove
 from ...evaluator.project.standards import OWN, Enhanced, Standard, has_pgo
-from ...evaluator.targets.target import Device, is_emulated
+from ...evaluator.targets.target import Device, is_a_board, is_emulated
 from ...graphs import Level
-from ...search.protocol import REFINE
+from ...search.protocol import COMPACT, REFINE
 from .codec import PackedProfile, StoredAssignment, StoredBudget, StoredOutcome, stored_by
 from .settings import Budget, Settings
-from .versions import EARLIER_RESULT, FUNCTION_SCOPE, LTO_AND_PGO, OWN_BUILD
+from .versions import EARLIER_RESULT, FIRMWARE, FUNCTION_SCOPE, LTO_AND_PGO, OWN_BUILD, TOUCH_UPS
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +101,8 @@ class Header:
             EARLIER_RESULT: self.earlier,
             LTO_AND_PGO: any(isinstance(each, Enhanced) for each in self.baselines),
             FUNCTION_SCOPE: self.settings.scope is Scope.FUNCTION or self.strategy.name == REFINE,
+            FIRMWARE: self.settings.is_for_firmware or (self.board and not is_a_board(self.board)),
+            TOUCH_UPS: self.strategy.name == COMPACT,
         }
         return [feature for feature, is_used in used.items() if is_used]
 

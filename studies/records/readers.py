@@ -44,8 +44,8 @@ def read_printed_patterns(value: Any) -> dict[str, Any]:
 def read_objectives(value: Any) -> list[Metric]:
     words = spelling.some_names(value)
     objectives = list(dict.fromkeys(metric_named(word.lower()) for word in words))
-    if len({each.exact for each in objectives}) < len(objectives):
-        raise ValueError("only size can go with another objective; a constraint limits others")
+    if len(objectives) > 2 or sum(not each.exact for each in objectives) > 1:
+        raise ValueError("only a size can go with one other objective; a constraint limits others")
     return objectives
 
 

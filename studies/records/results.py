@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from ...evaluator.measure.confirmation import LEAST_GAIN, Confirmation
 from ...evaluator.measure.intervals import COVERAGE
-from ...evaluator.metrics import SIZE, Metric, exact_one, metric_named, sampled
+from ...evaluator.metrics import Metric, axes_of, metric_named
 from ...evaluator.outcome import Outcome
 from ...evaluator.project.regions import PROGRAM, Assignment, Region
 from ...evaluator.project.standards import Standard, standard_named
@@ -135,12 +135,12 @@ class Point:
 
     @property
     def pace(self) -> Confirmation:
-        """Of the objective that is not size."""
-        return self.confirmations[sampled(self.confirmations) or SIZE]
+        """Of the objective that is not its first size."""
+        return self.confirmations[axes_of(self.confirmations)[1]]
 
     @property
     def bytes(self) -> float:
-        return self.build.metrics[exact_one(self.confirmations) or SIZE]
+        return self.build.metrics[axes_of(self.confirmations)[0]]
 
     def to_json(self) -> dict[str, Any]:
         found = {str(objective): asdict(each) for objective, each in self.confirmations.items()}
@@ -164,6 +164,23 @@ class Contribution:
 
 
 @dataclass(frozen=True, slots=True)
+class Frame:
+    bytes: int
+    function: str
+
+
+@dataclass(frozen=True, slots=True)
+class Breakdown:
+    """The bytes of each function and constant before and after, with the largest saving first.
+
+    They add up to the linked binaries. `frames` has the largest stack frame of both.
+    """
+
+    symbols: Mapping[str, tuple[int, int]]
+    frames: tuple[Frame, Frame]
+
+
+@dataclass(frozen=True, slots=True)
 class Tally:
     """How a search spent its `budget`. `binaries` counts the distinct ones that it ran."""
 
@@ -183,6 +200,7 @@ class Result:
     `board` describes the boards that it was measured on. `refusal` says why a finalist that
     seemed better was not delivered. `shares` is the profile, if files or functions were
     tuned one by one. `changes` says how each such function's order differs from its level's.
+    A smaller binary has a `breakdown`, beside the project's own build or else the baseline.
     """
 
     program: str
@@ -200,6 +218,7 @@ class Result:
     own: OwnGain | None = None
     changes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     confidence: float = COVERAGE  # as its intervals were labelled when they were measured
+    breakdown: Breakdown | None = None
 
     @property
     def by_function(self) -> bool:
@@ -249,6 +268,7 @@ class Result:
             "refusal": self.refusal,
             "shares": dict(self.shares),
             "changes": {name: list(own) for name, own in self.changes.items()},
+            "breakdown": self.breakdown and encode(self.breakdown),
             "board": self.board and encode(self.board),
             "emulated": self.emulated,
         }
@@ -274,6 +294,7 @@ class Result:
             decode(OwnGain, data["own"], "the study") if data.get("own") else None,
             data.get("changes", {}),
             data["confidence"],
+            decode(Breakdown, data["breakdown"], "the study") if data.get("breakdown") else None,
         )
 
 

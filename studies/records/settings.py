@@ -8,7 +8,16 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from ...evaluator.files import user_path
-from ...evaluator.metrics import COUNTERS, CYCLES, SIZE, TIME, Metric
+from ...evaluator.metrics import (
+    COUNTERS,
+    CYCLES,
+    FLASH,
+    INSTRUCTIONS,
+    OF_AN_IMAGE,
+    SIZE,
+    TIME,
+    Metric,
+)
 from ...evaluator.project.graph import Scope
 from ...evaluator.settings.constraints import Constraint
 from ...evaluator.settings.group import Group, setting
@@ -55,6 +64,7 @@ class Checks(Group, title="Checks"):
         (), "Check it too. Repeat it.", "FILE", flag="--output-file", read=several
     )
     exit_status: int = setting(0, "Its exit status when all is well.", shown="0", ge=0, le=255)
+    self_checking: bool = setting(False, "It need print nothing: its exit status tells.")
     tolerance: float = setting(0.0, "Relative, for numbers with a fraction.", ge=0, lt=1)
     absolute_tolerance: float = setting(0.0, "For those near zero.", ge=0, allow_inf_nan=False)
     ignore: tuple[str, ...] = setting(
@@ -98,7 +108,9 @@ class ProgramSettings(RunSettings, title="The program"):
         "An order for each hot function or file, one for all files, or one for the linked bitcode.",
         read=lower,
     )
-    lto: bool | None = setting(None, "Try link-time optimisation too.", shown="with --build")
+    lto: bool | None = setting(
+        None, "Try link-time optimisation too.", shown="with --build, or for size"
+    )
     pgo: bool | None = setting(None, "Try a profile of the runs too.", shown="with --build")
     printed: dict[str, str] = setting(
         dict,
@@ -127,9 +139,9 @@ class Measurement(Limits, Method, Placement, Inputs):
 
     objective: tuple[Metric, ...] = setting(
         (),
-        "time, size or another metric. Add size for a front.",
+        "time, size, flash or another metric. Add a size for a front.",
         "NAME",
-        shown="time",
+        shown="time; flash with --target",
         read=read_objectives,
     )
     constraint: tuple[str, ...] = setting(
@@ -141,7 +153,8 @@ class Measurement(Limits, Method, Placement, Inputs):
 
     @property
     def objectives(self) -> tuple[Metric, ...]:
-        return self.objective or (CYCLES if self.printed_metrics else TIME,)
+        usual = FLASH if self.target else CYCLES if self.printed_metrics else TIME
+        return self.objective or (usual,)
 
     @property
     def constraints(self) -> list[Constraint]:
@@ -151,6 +164,11 @@ class Measurement(Limits, Method, Placement, Inputs):
     def wanted(self) -> list[Metric]:
         """The objectives, and the metrics that have a limit."""
         return [*self.objectives, *(each.metric for each in self.constraints)]
+
+    @property
+    def is_for_firmware(self) -> bool:
+        """Whether it asks for anything that is made for that."""
+        return bool(self.target or self.self_checking or {*self.wanted} & {*OF_AN_IMAGE})
 
     @property
     def method(self) -> Method:
@@ -257,7 +275,7 @@ class Settings(Measurement, Space, Budget):
     @property
     def objectives(self) -> tuple[Metric, ...]:
         both = self.strategy.lower() == "nsga2" and not self.objective
-        return (*super().objectives, *[SIZE] * both)
+        return (*super().objectives, *[INSTRUCTIONS if self.target else SIZE] * both)
 
     @property
     def method(self) -> Method:

@@ -23,7 +23,8 @@ def check_version(what: str, found: object, newest: int) -> None:
 # one is added here, in place of a new format, and a release that lacks it then refuses the file.
 OWN_BUILD, EARLIER_RESULT = "own-build", "earlier-result"
 LTO_AND_PGO, FUNCTION_SCOPE = "lto-and-pgo", "function-scope"
-FEATURES = frozenset({OWN_BUILD, EARLIER_RESULT, LTO_AND_PGO, FUNCTION_SCOPE})
+FIRMWARE, TOUCH_UPS = "firmware", "touch-ups"
+FEATURES = frozenset({OWN_BUILD, EARLIER_RESULT, LTO_AND_PGO, FUNCTION_SCOPE, FIRMWARE, TOUCH_UPS})
 
 
 def check_format(what: str, data: Mapping[str, Any], newest: int) -> None:

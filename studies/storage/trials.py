@@ -8,6 +8,7 @@ from typing import Any
 from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
+from ...evaluator.metrics import gain_of
 from ...evaluator.outcome import Outcome, Status
 from ...evaluator.project.regions import Region
 from ...graphs import Candidate, Level, PhaseOrder
@@ -29,7 +30,7 @@ def frozen_trial(trial: Trial, seconds: float, header: Header) -> FrozenTrial:
     measured = outcome.ok and all(objective in outcome.metrics for objective in objectives)
     values = [outcome.metrics[objective] for objective in objectives] if measured else None
     if values and header.best_values:
-        attributes["speedup"] = header.best_values[objectives[0]] / values[0]
+        attributes["speedup"] = gain_of(header.best_values[objectives[0]], values[0])
     unmeasured = TrialState.PRUNED if outcome.status is Status.SKIPPED else TrialState.FAIL
     frozen = create_trial(
         state=TrialState.COMPLETE if values else unmeasured,

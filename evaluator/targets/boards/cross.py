@@ -12,7 +12,7 @@ from ..target import Device
 from .facts import version_of
 
 # That of Pi OS from 2019. A board with an older C library, or another, gets static programs.
-_GLIBC = 2, 28
+GLIBC = 2, 28
 _WITHOUT_CRYPTO = "cortex-a53", "cortex-a72"  # as they are in a Pi 3 and a Pi 4
 _CONDA = {"aarch64": "linux-aarch64", "x86_64": "linux-64"}
 # The triple, and the Debian package that has its C library.
@@ -41,7 +41,7 @@ def cross_toolchain(host: Toolchain, device: Device, sysroot: str | None = None)
         triple, prefix = f"{device.userland}-conda-linux-gnu", conda_sysroot(device.userland)
         flags, static = (
             [f"--sysroot={prefix / triple}/sysroot", *_gcc(prefix, triple)],
-            glibc < _GLIBC,
+            glibc < GLIBC,
         )
     linker = install_packages("lld", "LLVM's linker", ["lld"]) / "bin" / "ld.lld"
     own = ["-static"] if static else ["-static-libgcc", "-static-libstdc++", "-Qunused-arguments"]
@@ -57,7 +57,7 @@ def cross_toolchain(host: Toolchain, device: Device, sysroot: str | None = None)
 
 def conda_sysroot(userland: str) -> Path:
     subdir = _CONDA[userland]
-    specs = ["sysroot_{} {}.{}.*".format(subdir, *_GLIBC), f"libgcc-devel_{subdir}"]
+    specs = ["sysroot_{} {}.{}.*".format(subdir, *GLIBC), f"libgcc-devel_{subdir}"]
     specs.append(f"libstdcxx-devel_{subdir}")
     return install_packages(f"sysroot-{userland}", f"the libraries for {userland}", specs)
 

@@ -23,6 +23,11 @@ MODELS = {
 _START_SECONDS = 20
 
 
+def emulation_tools() -> Path:
+    specs = ["openssh", "qemu-execve-aarch64"]
+    return install_packages("emulation", "sshd and QEMU", specs) / "bin"
+
+
 class Emulation:
     """Its keys and files are in `folder`, and `config` is the ssh configuration that reaches it."""
 
@@ -30,8 +35,7 @@ class Emulation:
         self.folder = folder
         self.config = folder / "ssh_config"
         self.boards: dict[str, EmulatedBoard] = {}
-        specs = ["openssh", "qemu-execve-aarch64"]
-        self._tools = install_packages("emulation", "sshd and QEMU", specs) / "bin"
+        self._tools = emulation_tools()
         self._new_key("id")
         (folder / "known_hosts").touch()
         self.config.touch()

@@ -1,0 +1,52 @@
+"""What a link's scripts say of files and symbols. No run would show that they were got round."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+_NAMED = re.compile(r"(?:^|\0)(?:-T(?!text|data|bss)\0?|--?script[=\0])([^\0]+)")
+_FOLDER = re.compile(r"(?:^|\0)-L\0?([^\0]+)")
+_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
+_ANY_FILE = re.compile(r"[*:]+(\.o(bj)?\*?)?")
+
+
+def names_a_script(words: Sequence[str]) -> bool:
+    return bool(_NAMED.search(_for_the_linker(words)))
+
+
+def script_words(words: Sequence[str], folder: Path) -> list[str]:
+    """Of the scripts of a link that runs in that folder, and of those that they include."""
+    line = _for_the_linker(words)
+    names = [*_NAMED.findall(line), *(w for w in words if w.endswith((".ld", ".lds", ".x")))]
+    folders, found = [folder, *(folder / each for each in _FOLDER.findall(line))], list[str]()
+    for name in names:
+        if path := next((f / name for f in folders if os.path.isfile(f / name)), None):  # noqa: PTH113
+            text = _COMMENT.sub(" ", os.fsdecode(path.read_bytes()))
+            names += {*re.findall(r'\bINCLUDE\s+"?([^\s";]+)', text)} - {*names}
+            found += re.findall(r'[^\s(){};,="]+', text)
+    return list(dict.fromkeys(found))
+
+
+def is_placed(words: Iterable[str], file: str, archive: str = "") -> bool:
+    """Whether a script with these words picks out that object by its name, or by its archive's."""
+    names = [*_spellings(file), *_spellings(archive)]
+    patterns = (part for word in words for part in word.split(":") if not word.startswith("."))
+    return any(
+        fnmatchcase(name, pattern)
+        for pattern in patterns
+        if pattern and not _ANY_FILE.fullmatch(pattern)
+        for name in names
+    )
+
+
+def _spellings(path: str) -> Iterator[str]:
+    """A script may go by any end of its path."""
+    parts = Path(path).parts
+    return (str(Path(*parts[start:])) for start in range(len(parts)))
+
+
+def _for_the_linker(words: Sequence[str]) -> str:
+    passed = (w[4:].split(",") if w.startswith("-Wl,") else [w] for w in words if w != "-Xlinker")
+    return "\0".join(word for some in passed for word in some)

@@ -1,0 +1,1 @@
+"""The default search for size. One trial tells of every function, so it tries many changes."""

@@ -1,0 +1,144 @@
+"""What is particular to the search for size: what it may change, its budget, and its winner."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import ceil
+
+from ...evaluator.host.tools import Command
+from ...evaluator.llvm import size_knobs
+from ...evaluator.llvm.calls import CallGraph
+from ...evaluator.llvm.catalogue import Catalogue
+from ...evaluator.llvm.hardening import OUTLINER
+from ...evaluator.llvm.passes import Unit
+from ...evaluator.measure.evaluator import Evaluator
+from ...evaluator.measure.leaders import Leaders
+from ...evaluator.outcome import Failure
+from ...evaluator.project.graph import Module
+from ...evaluator.project.regions import PROGRAM
+from ...graphs import Candidate, Level, Phase, PhaseOrder
+from ...operators import SearchSpace
+from ...operators.interior import Callee, Interior, Options
+from ..records.results import Trial
+from ..records.settings import Budget
+from .slot import Slot
+
+log = logging.getLogger(__name__)
+
+# The levels end before what one more round across functions would find.
+_ENDINGS = (
+    "ipsccp globalopt deadargelim inline argpromotion sroa instcombine simplifycfg globaldce",
+    "globalopt gvn dse instcombine simplifycfg globaldce constmerge",
+)
+_TIDY = "-passes=globaldce,function(sroa,early-cse,simplifycfg)"
+# Bytes of code that a slow core compiles in a second, and what a trial costs beside its code.
+_BYTES_A_SECOND, _BYTES_FOR_A_TRIAL, _MOST_CORES = 25_000, 4_000, 8
+
+
+def compacting(slot: Slot) -> Slot:
+    """With the inside of its program in the space. From now on, only the leaders are run."""
+    suite, space = slot.suite, slot.space
+    if len(suite.evaluators) > 1 or not suite.objectives[0].exact:
+        return slot
+    evaluator, start = suite.evaluators[suite.name], slot.filled(space.bases[0])
+    graph = evaluator.builder.graph
+    searched = list(graph.within(PROGRAM, start))
+    places = [place for place, each in enumerate(graph.modules_in(start)) if each in searched]
+    evaluator.leaders = Leaders(suite.objectives[0], places)
+    if space.genes or not searched:
+        return slot
+    slot.stage("reading the calls")
+    return replace(slot, space=replace(space, interior=_interior(evaluator, searched, space)))
+
+
+def in_trials(slot: Slot, budget: Budget) -> Budget:
+    """A search that the clock ends would give another image each time. So time becomes trials.
+
+    The clock still ends it on a machine that is slower than this expects.
+    """
+    if not budget.time:
+        return budget
+    suite = slot.suite
+    code = suite.levels[suite.best()].metrics["text"] + _BYTES_FOR_A_TRIAL
+    rate = min(suite.bench.cores, _MOST_CORES) * _BYTES_A_SECOND / code
+    trials = ceil(budget.time * rate)
+    return budget.changed(trials=min(trials, budget.trials or trials))
+
+
+def smallest_repeatable(slot: Slot, leaders: Sequence[Trial]) -> Candidate | None:
+    """The smallest that beats the standard builds, and whose commands give its code once more."""
+    suite, objective = slot.suite, slot.suite.objectives[0]
+    ahead = [t for t in leaders if t.outcome.metrics[objective] < suite.baseline(objective)]
+    slot.stage("building the smallest again")
+    # Neighbours share most of their phases, so each try goes twice as far back.
+    for trial in (ahead[(1 << step) - 1] for step in range(len(ahead).bit_length())):
+        try:
+            binary = suite.evaluators[suite.name].rebuild(slot.filled(trial.candidate))
+            if binary.code.identity == trial.outcome.code:
+                return trial.candidate
+            log.info("Passing over a finalist whose code differs from build to build")
+        except Failure as failure:
+            log.warning("A finalist failed when rebuilt: %s", failure.explained)
+    return None
+
+
+def _interior(evaluator: Evaluator, modules: Sequence[Module], space: SearchSpace) -> Interior:
+    commands, turns_knobs = evaluator.builder.commands, bool(space.knobs)
+    catalogue, triple = commands.catalogue, commands.backend(modules[0]).triple
+    family = "arm" if triple.startswith(("arm", "thumb")) else triple[:5]
+
+    def usable(words: Sequence[str]) -> list[Options]:
+        pairs = (word.split("=") for word in words if turns_knobs)
+        return [
+            {name: value}
+            for name, value in pairs
+            if name.startswith(family) or not name.startswith(("arm-", "riscv-"))
+            if name in catalogue.options
+        ]
+
+    for_code, for_phases = usable(size_knobs.FOR_CODE), usable(size_knobs.FOR_PHASES)
+    endings = (PhaseOrder(ending.split()) for ending in _ENDINGS)
+    attributes = (word for word, only in size_knobs.ATTRIBUTES.items() if only in triple)
+    return Interior(
+        options=list(_mingled(for_code, for_phases)),
+        endings=[PhaseOrder(p for p in each if p.name in space.graph.phases) for each in endings],
+        callees=_callees(evaluator, modules, space.bases[0].frontend) if turns_knobs else {},
+        phases=list(_for_touch_ups(space, catalogue)),
+        phase_options={name: usable(words.split()) for name, words in size_knobs.HEEDED.items()},
+        attributes=[dict([word.split("=")]) for word in attributes if turns_knobs],
+        apart={OUTLINER: "never"} if turns_knobs else {},
+    )
+
+
+def _mingled(for_code: Sequence[Options], for_phases: Sequence[Options]) -> Iterator[Options]:
+    """Two for the code generator, and then one for the phases."""
+    for place in range(len(for_code) + len(for_phases)):
+        yield from (*for_code[2 * place : 2 * place + 2], *for_phases[place : place + 1])
+
+
+def _for_touch_ups(space: SearchSpace, catalogue: Catalogue) -> Iterator[Phase]:
+    for name in (name for name in size_knobs.TOUCHING if name in space.graph.phases):
+        if catalogue.entries[name].unit in (Unit.FUNCTION, Unit.LOOP):
+            yield from space.forms(name)
+
+
+def _callees(evaluator: Evaluator, modules: Sequence[Module], level: Level) -> dict[str, Callee]:
+    bench, builder = evaluator.bench, evaluator.builder
+
+    def call_graph(module: Module) -> CallGraph:
+        command: Command = [bench.toolchain.opt, "-S", "--strip-debug", _TIDY]
+        text = bench.tools.run(command, stdin=builder.bitcode(module, level)).stdout
+        return CallGraph(text.decode(errors="replace"))
+
+    graphs = (each for each in bench.map(call_graph, modules) if isinstance(each, CallGraph))
+    functions = {name: own for each in graphs for name, own in each.functions.items()}
+    callers = defaultdict[str, list[str]](list)
+    for caller, own in functions.items():
+        for name in own.calls.elements():
+            callers[name].append(caller)
+    return {
+        name: Callee(functions[name].lines, tuple(own))
+        for name, own in callers.items()
+        if name in functions and name not in own
+    }
