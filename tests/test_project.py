@@ -16,7 +16,7 @@ LAYERS = {
     "": ["graphs", "operators evaluator", "search polybench", "studies"],
     "evaluator": [
         "errors outcome",
-        "files metrics",
+        "files metrics chips",
         "settings host features",
         "project",
         "llvm",

@@ -97,9 +97,9 @@ def _mbedtls(folder: Path) -> None:
 
 
 def _libtommath(folder: Path) -> None:
-    """With a fixed seed. Its tests of primes take minutes in an emulator, so main skips them."""
+    """With a fixed seed. Its tests of primes and roots take minutes in an emulator, so main skips them."""
     text = (file := folder / "demo/test.c").read_text().replace("time(NULL)", "1")
-    file.write_text(re.sub(r"(?m)^ *T1\(mp_(prime_\w+|reduce_2k_l), .*\n", "", text))
+    file.write_text(re.sub(r"(?m)^ *T1\(mp_(prime_\w+|reduce_2k_l|root_u32), .*\n", "", text))
 
 
 def _nanopb(folder: Path) -> None:

@@ -62,13 +62,16 @@ def stand_ins(kind: str, profile: str, folder: Path) -> str:
         if kind == GCC:  # at the package's own level
             lines[name] = f'{shutil.which(name)} "$@" -flto {profile} -w -Wno-coverage-mismatch'
             continue
+        if kind.startswith("gcc-"):
+            lines[name] = f'{shutil.which(name)} "$@" -{kind[4:6]} {"-flto" * lto} -w'
+            continue
         clang = [str(llvm.clang), *["--driver-mode=g++"] * ("+" in name), *system_flags(llvm)]
         more = f"-{kind[:2]} {f'-flto -fuse-ld=lld --ld-path={lld}' * lto} {profile}"
         if profile:  # one profile serves the folders with and without LTO
             more += " -mllvm -static-func-full-module-prefix=false"
         lines[name] = f'{shlex.join(clang)} "$@" {more} -Wno-everything -Qunused-arguments'
     for name in ("ar", "ranlib", "nm") * lto:
-        tool = f"gcc-{name}" if kind == GCC else llvm.tool(f"llvm-{name}")
+        tool = f"gcc-{name}" if kind.startswith("gcc") else llvm.tool(f"llvm-{name}")
         lines[name] = lines[f"llvm-{name}"] = f'{tool} "$@"'  # CMake wants the second for clang
     for name, line in lines.items():
         (tools / name).write_text(

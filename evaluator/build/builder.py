@@ -243,7 +243,8 @@ class Builder:
         paths, executable = [each.output for each in steps], self.commands.executable(folder)
         link = self.commands.link([*paths, *self.linker.harness], executable)
         self.maker.run([*commands_of(steps), link])
-        return Binary(Code.of([self._summarised(path.read_bytes()) for path in paths]), executable)
+        code = Code.of([self._summarised(path.read_bytes()) for path in paths])
+        return self.linker.binary_at(code, executable)
 
     def object_of(self, module: Module, build: Treatment) -> Object:
         if isinstance(build, Own):

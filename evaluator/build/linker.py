@@ -61,11 +61,13 @@ class Linker:
         for place, path in enumerate(objects):
             inputs += *(self._helper(PADDING) for _ in range(pads_before(place, layout))), path
         try:
-            executable = self._link(inputs)
-            return Binary(code, executable, image=self._weighed([executable]))
+            return self.binary_at(code, self._link(inputs))
         finally:
             for path in objects:
                 path.unlink()
+
+    def binary_at(self, code: Code, executable: Path) -> Binary:
+        return Binary(code, executable, image=self._weighed([executable]))
 
     def quickly(self, code: Code, layouts: int) -> Binary:
         """Spliced into that many layouts if it can be, or else linked in one."""

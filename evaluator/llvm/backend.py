@@ -78,8 +78,9 @@ def read_backend(cc1: Sequence[str], major: int, from_ir: bool) -> Backend:
     triple, features = values("-triple")[0], values("-target-feature")
     if is_bare := is_bare_triple(triple):
         llc_flags += (f"-exception-model={each}" for each in values("-exception-model"))
-        # RISC-V lists each of the hundreds that it lacks.
+        # RISC-V lists each of the hundreds that it lacks, and only clang knows +soft-float-abi.
         features = [f for f in features if f.startswith("+") or not triple.startswith("riscv")]
+        features = [f for f in features if f != "+soft-float-abi"]
     return Backend(
         triple=triple,
         cpu="".join(values("-target-cpu")[-1:]),

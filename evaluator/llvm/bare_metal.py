@@ -76,6 +76,8 @@ def _as_gcc(
     if width := macros.get("__riscv_xlen"):
         yield f"--target=riscv{width}-unknown-elf"
         yield from (key + chosen[key] for key in ("-march=", "-mabi=") if lacks(key, "-mcpu="))
+        yield "-fdebug-default-version=4"  # binutils before 2.41 crash on clang's DWARF 5
+        yield from ["-msmall-data-limit=8"] * lacks("-msmall-data-limit")  # reached through gp
         yield from ["-mcmodel=medany"] * (width == "64" and "__riscv_cmodel_medany" in macros)
     else:
         floats = "soft" if "__SOFTFP__" in macros else "softfp"

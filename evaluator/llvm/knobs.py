@@ -113,9 +113,7 @@ PHASE_OF = {
     "licm-versioning-max-depth-threshold": "loop-versioning-licm",
 }
 ONLY_FOR_PHASES = _OF_LEVELS.union(*(knob.choices[0] for knob in _FOR_PHASES))
-ONLY_FOR_CODE = frozenset(
-    [*(k.name for k in _FOR_CODE_GENERATION), *(w.partition("=")[0] for w in size_knobs.FOR_CODE)]
-) - {knob.name for knob in _FOR_BOTH}
+ONLY_FOR_CODE = size_knobs.ONLY_FOR_CODE.union(knob.name for knob in _FOR_CODE_GENERATION)
 _HINT = re.compile(
     rf"inline:({SYMBOL}|\*):{SYMBOL}=(always|never)"
     rf"|(unroll|vectorize|interleave):{SYMBOL}:{SYMBOL}=(1|2|4|8|16)"

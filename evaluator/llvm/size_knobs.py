@@ -4,27 +4,37 @@ Each list has the likeliest first, since a large program gets few trials. An opt
 a target's name is only for that target.
 """
 
+import re
+
 from .touching import ATTRIBUTE
 
 _words = str.split
 
 FOR_CODE = _words("""
 enable-machine-outliner=always disable-machine-licm=true aggressive-machine-cse=true
-apply-ext-tsp-for-size=true disable-lsr=true machine-outliner-reruns=2 global-merge-on-const=true
-split-spill-mode=size regalloc=basic enable-misched=false disable-machine-sink=true
-disable-machine-cse=true disable-phi-elim-edge-splitting=true lsr-drop-solution=true
-pre-RA-sched=list-hybrid disable-constant-hoisting=true join-globalcopies=false
-machine-sink-split=false tail-merge-size=2 enable-shrink-wrap=false tail-dup-placement=false
+apply-ext-tsp-for-size=true disable-lsr=true disable-machine-cse=true machine-outliner-reruns=2
+global-merge-on-const=true combiner-global-alias-analysis=true enable-misched=false regalloc=basic
+split-spill-mode=size disable-machine-sink=true lsr-drop-solution=true
+disable-phi-elim-edge-splitting=true tail-merge-size=2 disable-post-ra=true join-globalcopies=false
+join-splitedges=true pre-RA-sched=list-hybrid enable-aa-sched-mi=false
+disable-constant-hoisting=true x86-machine-combiner=false x86-br-merging-base-cost=0
+max-store-memcpy=16 grow-region-complexity-budget=0 machine-sink-split=false
+enable-shrink-wrap=false tail-dup-placement=false aggressive-ext-opt=true
+scev-addops-inline-threshold=0 min-bit-test-cmps=200 min-jump-table-entries=64
 arm-prera-ldst-opt-reorder-limit=0 riscv-use-rematerializable-movimm=true enable-misched=true
-riscv-disable-cost-per-use=true join-splitedges=true disable-block-placement=true
-regalloc-csr-first-time-cost=1000 lsr-preferred-addressing-mode=postindexed
-lsr-preferred-addressing-mode=preindexed disable-preheader-prot=true disable-cgp=true
-misched-prera-direction=bottomup misched-regpressure=false disable-type-promotion=true
-disable-post-ra=true sink-insts-to-avoid-spills=true greedy-reverse-local-assignment=true
-pre-RA-sched=list-burr pre-RA-sched=list-ilp outliner-benefit-threshold=3
-outliner-benefit-threshold=8 tail-merge-size=1 disable-early-taildup=true
-global-merge-group-by-use=false global-merge-ignore-single-use=false enable-machine-outliner=never
+riscv-enable-machine-combiner=false riscv-disable-cost-per-use=true misched-cluster=false
+disable-block-placement=true regalloc-csr-first-time-cost=1000
+lsr-preferred-addressing-mode=postindexed lsr-preferred-addressing-mode=preindexed
+lsr-exp-narrow=true disable-preheader-prot=true disable-cgp=true misched-prera-direction=bottomup
+misched-regpressure=false disable-type-promotion=true sink-insts-to-avoid-spills=true
+greedy-reverse-local-assignment=true pre-RA-sched=list-burr outliner-benefit-threshold=3
+tail-merge-size=1 disable-early-taildup=true global-merge-group-by-use=false
+global-merge-ignore-single-use=false enable-machine-outliner=never
 """)
+# Phases heed the others too, or the costs that they ask the code generator for.
+ONLY_FOR_CODE = {
+    word.partition("=")[0] for word in FOR_CODE if not re.search("lsr|scev|^m(in|ax)-", word)
+}
 
 FOR_PHASES = _words("""
 inline-threshold=20 enable-load-pre=false inline-threshold=40 inline-threshold=-20 enable-pre=false

@@ -41,6 +41,7 @@ log = logging.getLogger(__name__)
 _CONTENDER = 1.25  # a level this much slower than the best is not raced again
 _START_UP_DOMINATES = 0.002
 _LEAST_TIMEOUT, _TIMEOUT_OVER_BEST, _TIMEOUT_OVER_WORST = 1.0, 10, 2
+_LEAST_FOR_FIRMWARE, _TIMEOUT_OVER_REFERENCE = 5.0, 50
 
 
 class Baselines:
@@ -257,6 +258,10 @@ class Baselines:
     def _check(self, source: Standard) -> Standard:
         """Run each level once, set the time cap for candidates, and return the fastest."""
         sampler = self.sampler
+        if self._builder.commands.is_firmware and not sampler.limits.run_timeout:
+            # Wrong firmware seldom exits: it spins in its fault handler.
+            most = max(_LEAST_FOR_FIRMWARE, _TIMEOUT_OVER_REFERENCE * sampler.wall)
+            sampler = replace(sampler, timeout=min(sampler.timeout, most))
         samples = sampler.run([binary.path for binary in self.binaries.values()])
         passed = {}
         for (level, binary), sample in zip(self.binaries.items(), samples, strict=True):

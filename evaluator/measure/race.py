@@ -93,9 +93,10 @@ def heat(
 def timed_outcome(sampler: Sampler, binary: Binary, entrant: Entrant, baseline: float) -> Outcome:
     if entrant.failure:
         return entrant.failure.outcome(binary.code.identity)
+    value = entrant.samples[0] if sampler.is_exact else entrant.ratio * baseline
     return Outcome(
         Status.OK,
-        {str(sampler.metric): entrant.ratio * baseline, **binary.sizes()},
+        {str(sampler.metric): value, **binary.sizes()},
         code=binary.code.identity,
         samples=tuple(entrant.samples),
         baseline_samples=tuple(entrant.baseline_samples),

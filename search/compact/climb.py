@@ -36,10 +36,14 @@ class Climb:
         self.used, self.trials = 0, trials
         self.width = max(_LEAST_AT_ONCE, min(_MOST_AT_ONCE, trials // _ROUNDS_AT_LEAST // 2 * 2))
         self._tried: set[int] = set()  # hashes, since a candidate takes kilobytes
+        self._failed: set[int] = set()
         self._apart: tuple[Candidate | None, Measured] = None, Measured()
 
     def is_new(self, candidate: Candidate) -> bool:
         return hash(candidate) not in self._tried
+
+    def failed(self, candidate: Candidate) -> bool:
+        return hash(candidate) in self._failed
 
     def has_used(self, share: float) -> bool:
         return self.used >= share * self.trials
@@ -54,6 +58,7 @@ class Climb:
                 found[candidate] = own = (
                     Measured(item.values[0], item.functions) if item.values else Measured()
                 )
+                self._failed.update([] if item.values else [hash(candidate)])
                 if own.rank < self.measured.rank:
                     self.best, self.measured = candidate, own
         return [found.get(each, Measured()) for each in listed]

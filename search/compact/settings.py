@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
-from itertools import zip_longest
+from itertools import islice, zip_longest
+from random import Random
 
 from ...graphs import Candidate, PhaseOrder
-from ...operators import SearchSpace
+from ...operators import SearchSpace, mutate
 from ...operators.interior import Options
 from ...operators.tweaks import tweaks_of
 from .climb import Climb, Trying
@@ -16,6 +17,7 @@ Change = Callable[[Candidate], Candidate]
 # They often trade size for speed, or undo what the code generator could have shared.
 _DOUBTFUL = "licm", "indvars", "gvn", "jump-threading", "early-cse", "reassociate", "loop-rotate"
 _OPTIONS_FOR_EACH_OTHER = 4
+_MUTANTS, _MUTATIONS, _MOST_MISSES = 4, 3, 2000
 
 
 def changes_in(space: SearchSpace, start: Candidate) -> list[Change]:
@@ -53,6 +55,21 @@ def try_changes(
         good = sorted((c for c in some if found[c].rank < before.rank), key=lambda c: found[c].rank)
         yield from climb.tried(each for each in _together(base, good) if space.admits(each.order))
     return sorted(values, key=lambda change: abs(values[change] - 1))
+
+
+def try_mutations(climb: Climb, space: SearchSpace, rng: Random, until: float) -> Trying[None]:
+    """Of the order alone, where the space has an interior: its options have had their turn."""
+    orders = replace(space, knobs={}) if space.interior else space
+
+    def mutant() -> Candidate:
+        made = mutate(climb.best, orders, rng, mean=_MUTATIONS)
+        return climb.best.with_order(made.order) if space.interior else made
+
+    while not climb.has_used(until):
+        mutants = filter(climb.is_new, (mutant() for _ in range(_MOST_MISSES)))
+        if not (new := list(islice(mutants, _MUTANTS))):
+            return
+        yield from climb.tried(new)
 
 
 def _together(base: Candidate, good: Sequence[Change]) -> Iterator[Candidate]:

@@ -1,22 +1,20 @@
 """The stages of the search for size, as a strategy."""
 
 from collections.abc import Sequence
-from itertools import islice
+from math import inf
 from random import Random
 
 from ...graphs import Candidate
-from ...operators import mutate
 from ...operators.interior import Interior
 from ..proposer import require_one_objective
 from ..protocol import Feedback, Proposal, Task
 from .climb import Climb, Trying
 from .inlining import try_inlining
-from .settings import changes_in, try_changes
+from .settings import changes_in, try_changes, try_mutations
 from .touching import try_attributes, try_touch_ups
 
 _USUAL_TRIALS = 1000  # to share out, if the budget is not in trials
 _TRIED_AGAIN = 24
-_MOST_MISSES = 2000
 
 
 class Compact:
@@ -58,21 +56,19 @@ class Compact:
         task, space, rng = self._task, self._space, Random(self._task.seed)
         start = space.repair(space.bases[0], rng)
         climb = Climb(start, space.interior or Interior(), task.trials or _USUAL_TRIALS)
-        # An earlier result is the first seed.
-        yield from climb.tried([*space.seeds[: None if task.try_starts else 1], start])
+        firsts = [*(space.seeds if task.try_starts else ()), start, *space.bases[1:]]
+        yield from climb.tried(space.repair(each, rng) for each in firsts)
         if not climb.best.touch_ups:  # which would not fit other code
             changes = changes_in(space, start)
             if not space.interior:
                 rng.shuffle(changes)
-            near = yield from try_changes(climb, space, changes, until=0.3)
-            yield from try_inlining(climb, until=0.5)
-            yield from try_inlining(climb, until=0.56, by_caller=True)
-            yield from try_changes(climb, space, near[:_TRIED_AGAIN], until=0.6)
-            yield from try_inlining(climb, until=0.66)
+            near = yield from try_changes(climb, space, changes, until=0.5)
+            yield from try_inlining(climb, until=0.7)
+            yield from try_inlining(climb, until=0.7, by_caller=True)
+            yield from try_changes(climb, space, near[:_TRIED_AGAIN], until=0.7)
+            yield from try_mutations(climb, space, rng, until=0.55)
+            yield from try_inlining(climb, until=0.75)
             yield from try_attributes(climb)
         yield from try_touch_ups(climb, rng)
-        while not space.interior:
-            mutants = (mutate(climb.best, space, rng, mean=2) for _ in range(_MOST_MISSES))
-            if not (new := list(islice(filter(climb.is_new, mutants), climb.width))):
-                return
-            yield from climb.tried(new)
+        if not climb.best.touch_ups:
+            yield from try_mutations(climb, space, rng, until=inf)

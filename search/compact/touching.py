@@ -23,25 +23,28 @@ def try_attributes(climb: Climb) -> Trying[None]:
 
 
 def try_touch_ups(climb: Climb, rng: Random) -> Trying[None]:
-    phases, winners = climb.interior.phases, list[TouchUp]()
+    phases, winners = list(climb.interior.phases), list[TouchUp]()
     gains, uses, idle = Counter[Phase](), Counter[Phase](), 0
     while phases and idle < _PATIENCE:
         hope = gains.total() / (uses.total() or 1) or 1
-        weights = [(gains[each] + 3 * hope) / (uses[each] + 3) for each in phases]
+        weights = {each: (gains[each] + 3 * hope) / (uses[each] + 3) for each in phases}
         steps = [_drawn(climb, weights, winners, rng) for _ in range(climb.width)]
         before = climb.measured
-        for step, gain in (yield from _round(climb, steps)).items():
+        saved, wrong = yield from _round(climb, steps)
+        for step, gain in saved.items():
             winners += [step] * (gain >= 2 * _CLEAR_GAIN)
             uses.update(set(step.order))
             gains.update(dict.fromkeys(step.order, gain))
+        phases = [each for each in phases if each not in wrong]
+        winners = [each for each in winners if wrong.isdisjoint(each.order)]
         idle = 0 if climb.measured.rank < before.rank else idle + 1
 
 
 def _drawn(
-    climb: Climb, weights: Sequence[float], winners: Sequence[TouchUp], rng: Random
+    climb: Climb, weights: Mapping[Phase, float], winners: Sequence[TouchUp], rng: Random
 ) -> TouchUp:
     interior = climb.interior
-    phases = rng.choices(interior.phases, weights, k=rng.randint(1, _LONGEST))
+    phases = rng.choices(list(weights), list(weights.values()), k=rng.randint(1, _LONGEST))
     if winners and rng.random() < _FROM_A_WINNER:
         earlier = list(rng.choice(winners).order)
         place = rng.randint(0, len(earlier))
@@ -51,16 +54,21 @@ def _drawn(
     return TouchUp(PhaseOrder(phases), rng.choice(options) if has_one else {})
 
 
-def _round(climb: Climb, steps: Sequence[TouchUp]) -> Trying[dict[TouchUp, int]]:
-    """Returns the bytes that each step would save by itself."""
+def _round(climb: Climb, steps: Sequence[TouchUp]) -> Trying[tuple[dict[TouchUp, int], set[Phase]]]:
+    """Returns the bytes that each step saves by itself, and the phases that break the program."""
     base = climb.best
     before, found = yield from climb.probed(_followed(base, [step]) for step in steps)
     saved = {step: _saved(before, after) for step, after in zip(steps, found, strict=True)}
-    choices = [list(_shared_out(saved, least)) for least in (1, _CLEAR_GAIN)]
+    choices, wrong = [list(_shared_out(saved, least)) for least in (1, _CLEAR_GAIN)], set[Phase]()
     yield from climb.tried(_followed(base, each) for each in choices if each)
     if climb.best == base:  # one of them may be wrong, or may spoil what the outliner shared
         yield from climb.tried(_followed(base, [step]) for step in choices[1])
-    return {step: sum(own.values()) for step, own in saved.items()}
+        for step in (each for each in choices[1] if climb.failed(_followed(base, [each]))):
+            saved[replace(step, functions=())] = {}
+            alone = {p: _followed(base, [replace(step, order=PhaseOrder([p]))]) for p in step.order}
+            yield from climb.tried(alone.values())
+            wrong |= {phase for phase, each in alone.items() if climb.failed(each)}
+    return {step: sum(own.values()) for step, own in saved.items()}, wrong
 
 
 def _saved(before: Measured, after: Measured) -> dict[str, int]:

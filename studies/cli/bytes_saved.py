@@ -38,7 +38,9 @@ def show_touch_ups(candidate: Candidate) -> None:
     touch_ups = (
         f"{counted(len(candidate.touch_ups), 'touch-up')} of {counted(len(functions), 'function')}"
     )
-    print(f"It has {counted(calls, 'inlining decision')} and {touch_ups}, which a recipe lists.")
+    parts = [counted(calls, "inlining decision")] * bool(calls) + [touch_ups] * bool(functions)
+    if parts:
+        print(f"A recipe also lists its {' and '.join(parts)}.")
 
 
 def _shortened(name: str) -> str:

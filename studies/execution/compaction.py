@@ -1,6 +1,7 @@
 """What is particular to the search for size: what it may change, its budget, and its winner."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,6 +18,7 @@ from ...evaluator.measure.leaders import Leaders
 from ...evaluator.outcome import Failure
 from ...evaluator.project.graph import Module
 from ...evaluator.project.regions import PROGRAM
+from ...evaluator.project.standards import level_of
 from ...graphs import Candidate, Level, Phase, PhaseOrder
 from ...operators import SearchSpace
 from ...operators.interior import Callee, Interior, Options
@@ -31,12 +33,13 @@ _ENDINGS = (
     "ipsccp globalopt deadargelim inline argpromotion sroa instcombine simplifycfg globaldce",
     "globalopt gvn dse instcombine simplifycfg globaldce constmerge",
 )
+_FAMILIES = {"arm-": "arm|thumb", "riscv-": "riscv", "x86-": r"x86|i\d86"}
 _TIDY = "-passes=globaldce,function(sroa,early-cse,simplifycfg)"
 # Bytes of code that a slow core compiles in a second, and what a trial costs beside its code.
 _BYTES_A_SECOND, _BYTES_FOR_A_TRIAL, _MOST_CORES = 25_000, 4_000, 8
 
 
-def compacting(slot: Slot) -> Slot:
+def compacting(slot: Slot, earlier: Candidate | None) -> Slot:
     """With the inside of its program in the space. From now on, only the leaders are run."""
     suite, space = slot.suite, slot.space
     if len(suite.evaluators) > 1 or not suite.objectives[0].exact:
@@ -49,7 +52,10 @@ def compacting(slot: Slot) -> Slot:
     if space.genes or not searched:
         return slot
     slot.stage("reading the calls")
-    return replace(slot, space=replace(space, interior=_interior(evaluator, searched, space)))
+    best = suite.best_by_clang()
+    starts = [earlier, *space.bases, *(s for s in space.seeds if s.frontend is level_of(best))]
+    interior = _interior(evaluator, searched, space)
+    return replace(slot, space=replace(space, bases=list(filter(None, starts)), interior=interior))
 
 
 def in_trials(slot: Slot, budget: Budget) -> Budget:
@@ -86,15 +92,14 @@ def smallest_repeatable(slot: Slot, leaders: Sequence[Trial]) -> Candidate | Non
 def _interior(evaluator: Evaluator, modules: Sequence[Module], space: SearchSpace) -> Interior:
     commands, turns_knobs = evaluator.builder.commands, bool(space.knobs)
     catalogue, triple = commands.catalogue, commands.backend(modules[0]).triple
-    family = "arm" if triple.startswith(("arm", "thumb")) else triple[:5]
+    foreign = tuple(start for start, own in _FAMILIES.items() if not re.match(own, triple))
 
     def usable(words: Sequence[str]) -> list[Options]:
         pairs = (word.split("=") for word in words if turns_knobs)
         return [
             {name: value}
             for name, value in pairs
-            if name.startswith(family) or not name.startswith(("arm-", "riscv-"))
-            if name in catalogue.options
+            if name in catalogue.options and not name.startswith(foreign)
         ]
 
     for_code, for_phases = usable(size_knobs.FOR_CODE), usable(size_knobs.FOR_PHASES)

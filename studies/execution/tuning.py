@@ -83,7 +83,7 @@ class Tuning:
             self._slot = replace(self._slot, space=space, others=Assignment(self._turns.standard))
             budget, choice = Budget.of(plan.settings), plan.strategy
             if self._compacts:
-                self._slot = slot = compacting(self._slot)
+                self._slot = slot = compacting(self._slot, earlier_order(plan.earlier, PROGRAM))
                 budget = in_trials(slot, budget)
                 choice = choice.with_budget(in_trials(slot, choice.record.budget))
             settings = plan.settings.changed(**vars(self._in_time(budget, 0)))

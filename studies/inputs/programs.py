@@ -84,6 +84,11 @@ def check_metrics(settings: Measurement, programs: Sequence[Resolved]) -> None:
             advice = 'as in --run "./app data". Firmware needs none, with --objective flash'
             raise SettingError(["run"], f"must be given with a build command, {advice}")
     for metric, each in product(settings.wanted, programs):
+        if (own := f"printed-{metric.removeprefix('1/')}") in each.program.printed:
+            raise SettingError(
+                ["objective" if metric in settings.objectives else "constraint"],
+                f"{metric} is measured in the image. For the number that is printed, write {own}",
+            )
         if metric.printed and metric.printed not in each.program.printed:
             hint = choices(metric, [*each.program.printed, *METRICS])
             raise SettingError(

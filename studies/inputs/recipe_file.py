@@ -32,6 +32,7 @@ from ..records.versions import (
     TOUCH_UPS,
     assignment_of,
     check_format,
+    renamed_numbers,
 )
 from .programs import recall
 from .project_file import PROGRAM_NAME
@@ -160,6 +161,8 @@ class Recipe:
             if "assignment" not in data:  # format 1
                 orders = data["orders"] or ({None: data["order"]} if data["order"] else {})
                 data["assignment"] = assignment_of(data["level"], orders)
+            if FIRMWARE not in (data.get("requires") or ()):
+                data["settings"] = renamed_numbers(data["settings"])
             folder = (path.parent / str(data["folder"])).resolve()
             data["settings"] = kept_settings(data["settings"]) | {"folder": folder}
         except KeyError as error:

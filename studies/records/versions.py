@@ -1,9 +1,11 @@
 """Every stored format has a version. Older ones are read, and newer ones refused."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from ...evaluator.errors import InputError
+from ...evaluator.metrics import OF_AN_IMAGE
 from ...evaluator.settings.spelling import several
 
 
@@ -27,6 +29,10 @@ FIRMWARE, TOUCH_UPS = "firmware", "touch-ups"
 FEATURES = frozenset({OWN_BUILD, EARLIER_RESULT, LTO_AND_PGO, FUNCTION_SCOPE, FIRMWARE, TOUCH_UPS})
 
 
+_OF_METRICS = "objective", "objectives", "constraint", "printed", "metrics", "confirmations"
+_TAKEN = re.compile(rf"(?i)(?<![\w-])({'|'.join(OF_AN_IMAGE)})(?![\w-])")
+
+
 def check_format(what: str, data: Mapping[str, Any], newest: int) -> None:
     """As `check_version`, for JSON that has a `format` and may have `requires`."""
     check_version(what, data.get("format"), newest)
@@ -39,3 +45,19 @@ def assignment_of(standard: str, orders: Mapping[Any, Mapping[str, Any]]) -> dic
     """Format 1 had the order of each file, or under None that of all."""
     listed = [{**order, "region": {"file": file}} for file, order in orders.items()]
     return {"standard": standard, "orders": listed}
+
+
+def renamed_numbers(data: Any, key: str = "") -> Any:
+    """Of JSON in which `flash` or `ram` can only be a number that the program prints."""
+    is_named = key in _OF_METRICS
+    if isinstance(data, dict):
+        return {
+            renamed_numbers(name, key): renamed_numbers(value, name) for name, value in data.items()
+        }
+    if isinstance(data, list):
+        return [renamed_numbers(each, key) for each in data]
+    return (
+        _TAKEN.sub(lambda found: f"printed-{found[0].lower()}", data)
+        if is_named and isinstance(data, str)
+        else data
+    )

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...evaluator.measure.environment import without_values
-from ..records.versions import assignment_of
+from ..records.versions import assignment_of, renamed_numbers
 
 STUDY_FORMAT = 2
 
@@ -33,7 +33,16 @@ def current_turns(turns: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**turns, "standard": turns["rest"], "taken": taken}
 
 
-def without_quoted_secrets(stored: Any, header: Any) -> Any:
+def current_record(stored: Any, header: Any) -> Any:
+    """A study's attributes, or one of its trials."""
+    # Before there were targets, a number that a program prints could be called flash or ram.
+    settings = header.get("settings", {}) if isinstance(header, dict) else {}
+    if settings and "target" not in settings:
+        stored = renamed_numbers(stored)
+    return _without_quoted_secrets(stored, header)
+
+
+def _without_quoted_secrets(stored: Any, header: Any) -> Any:
     """In format 1, a message may quote the value of one of the study's variables."""
     given = header.get("settings", {}).get("environment") if isinstance(header, dict) else None
     secrets = {name: value for name, value in (given or {}).items() if value}

@@ -33,7 +33,7 @@ from .database import Database
 from .entry import COMPARISON, HEADER, MODEL, SPACE, Entry
 from .files import file_database
 from .ledger import Ledger, ledger_for
-from .migrations import STUDY_FORMAT, without_quoted_secrets
+from .migrations import STUDY_FORMAT, current_record
 from .trials import frozen_trial, read_trial
 
 _METRIC_NAMES = "study:metric_names"  # where Optuna's plots and dashboard look for labels
@@ -214,7 +214,7 @@ class Storage:
                 return
             for each in (each for each in page if "details" in each):
                 head = {key: each[key] for key in ("phases", "status", "speedup") if key in each}
-                yield without_quoted_secrets(head | each["details"], entry.attributes[HEADER])
+                yield current_record(head | each["details"], entry.attributes[HEADER])
 
     def _all(self) -> dict[str, Entry]:
         if not self._database.exists():
@@ -223,7 +223,7 @@ class Storage:
             return {
                 study.study_name: Entry(
                     optuna.get_study_id_from_name(study.study_name),
-                    without_quoted_secrets(study.user_attrs, study.user_attrs.get(HEADER)),
+                    current_record(study.user_attrs, study.user_attrs.get(HEADER)),
                     self.file,
                 )
                 for study in optuna.get_all_studies()

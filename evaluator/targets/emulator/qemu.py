@@ -73,7 +73,8 @@ def machine_for(chip: Chip, elf: Elf) -> Machine | None:
 
 def can_report(chip: Chip, elf: Elf) -> bool:
     """Whether QEMU has room for it, and it has a way to tell QEMU how it ended."""
-    return bool(machine_for(chip, elf)) and uses_semihosting(elf)
+    machine = machine_for(chip, elf)
+    return bool(machine and (uses_semihosting(elf) or machine.memory is _VIRT))  # it has a device
 
 
 def running(chip: Chip, image: Path, argv: Sequence[str], has_input: bool) -> Command:

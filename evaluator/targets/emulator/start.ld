@@ -18,7 +18,8 @@ SECTIONS {
   }
 
   . = __ram;
-  .phasewright.data : { *start-up.o(.data* .sdata* .bss* .sbss*) }
+  .phasewright.data : { *start-up.o(.data* .sdata*) }
+  .phasewright.bss : { *start-up.o(.bss* .sbss*) }
   .tdata : ALIGN(8) { __tls_start = .; *(.tdata .tdata.*) }
   .tbss : { *(.tbss .tbss.*) }
   . = ADDR(.tbss) + SIZEOF(.tbss); /* a linker gives it no room of its own */

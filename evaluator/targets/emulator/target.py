@@ -27,6 +27,8 @@ from .toolchains import device_of, toolchain_for
 
 _Result = TypeVar("_Result")
 _SIGNALLED = {128 + each: each for each in (signal.SIGSEGV, signal.SIGABRT)}  # as start.c says it
+# The loader's work depends on where the libraries land.
+_REPEATABLE = {"QEMU_RESERVED_VA": "64G", "QEMU_RAND_SEED": "1"}
 _DEBIANS_LIBRARIES = Path("/usr/aarch64-linux-gnu")
 
 
@@ -68,7 +70,7 @@ class EmulatedRunner:
 
     def _under_linux(self, run: Run) -> Run:
         variables = {"QEMU_CPU": self._chip.name, "QEMU_LD_PREFIX": str(self._libraries)}
-        variables |= {"QEMU_PLUGIN": self._plugin} if run.events else {}
+        variables |= {"QEMU_PLUGIN": self._plugin, **_REPEATABLE} if run.events else {}
         return replace(run, emulator=self._emulator, environment={**variables, **run.environment})
 
     @cached_property

@@ -9,11 +9,12 @@ import pytest
 from phasewright.evaluator.build.code import Binary
 from phasewright.evaluator.build.workbench import Workbench
 from phasewright.evaluator.measure.evaluator import Evaluator
-from phasewright.evaluator.metrics import COUNTERS, SIZE, TIME
+from phasewright.evaluator.metrics import COUNTERS, INSTRUCTIONS, SIZE, TIME
 from phasewright.evaluator.settings.measurement import Placement
 from phasewright.evaluator.targets.boards.emulation import Emulation
 from phasewright.evaluator.targets.connection import Run
 from phasewright.evaluator.targets.registry import TARGETS, kind_for
+from phasewright.evaluator.targets.target import is_a_board
 from phasewright.graphs import Candidate, PhaseOrder
 
 from trying import each_everywhere, everywhere
@@ -29,7 +30,11 @@ def emulated_boards(folder):
         yield Placement(boards=("a", "b"), ssh_config=str(lab.config))
 
 
-PLACEMENTS = {"local": lambda _: nullcontext(Placement()), "boards": emulated_boards}
+PLACEMENTS = {
+    "local": lambda _: nullcontext(Placement()),
+    "boards": emulated_boards,
+    "emulator": lambda _: nullcontext(Placement(target="cortex-a53")),
+}
 
 
 @pytest.fixture(scope="module", params=TARGETS)
@@ -96,12 +101,17 @@ def test_each_piece_of_work_gets_its_own_result_or_error(on_target):
 def test_it_says_what_it_is(on_target):
     target = on_target.target
     assert target.slots == (len(target.states) or 1)
-    assert target.local == (target.device is None)
+    assert target.local != is_a_board(target.device)
     assert set(COUNTERS) >= set(target.run(lambda runner: runner.events, timed=False)) != set()
 
 
-@pytest.mark.parametrize("objective", [SIZE, TIME])
-def test_orders_are_compiled_deduplicated_checked_and_measured(on_target, program, objective):
+def pace_on(bench):
+    return INSTRUCTIONS if bench.target.counts_exactly else TIME
+
+
+@pytest.mark.parametrize("raced", [False, True])
+def test_orders_are_compiled_deduplicated_checked_and_measured(on_target, program, raced):
+    objective = pace_on(on_target) if raced else SIZE
     source = program('int k = argc; k = 1; puts(__builtin_constant_p(k) ? "right" : "wrong");')
     orders = [
         Candidate(PhaseOrder(text.split())) for text in (WEAK, STRONG, STRONG, f"{WEAK} {WEAK}")
@@ -116,7 +126,7 @@ def test_orders_are_compiled_deduplicated_checked_and_measured(on_target, progra
             True,
         ]
         assert right.metrics[objective] == twin.metrics[objective] > 0
-        assert len(right.samples) == len(right.baseline_samples) >= (objective is TIME)
+        assert len(right.samples) == len(right.baseline_samples) >= raced
         assert right.board in (on_target.target.states or [None])
         assert evaluator.rebuild(everywhere(orders[1])).code.identity == right.code
 
@@ -133,7 +143,7 @@ def test_a_binary_is_gone_once_its_outcome_is_taken_or_dropped(on_target, progra
 
     source = program('for (int i = 0; i < argc; i++) printf("%d", i * i);')
     orders = [Candidate(PhaseOrder(text.split())) for text in (WEAK, STRONG)]
-    with Evaluator(on_target, source, [TIME]) as evaluator:
+    with Evaluator(on_target, source, [pace_on(on_target)]) as evaluator:
         before = binaries()
         monkeypatch.setattr(Binary, "delete", slowly)
         assert all(each.ok for each in evaluator.evaluate(each_everywhere(orders)))

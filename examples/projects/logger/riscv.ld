@@ -1,0 +1,5 @@
+MEMORY {
+  FLASH (rx) : ORIGIN = 0x80000000, LENGTH = 64K
+  RAM (rwx) : ORIGIN = 0x80100000, LENGTH = 16K
+}
+INCLUDE sections.ld
