@@ -17,10 +17,12 @@ _AT_ONCE = 2
 
 
 def shrink(candidate: Candidate, holds: Holds) -> Candidate:
-    """Drop options, phases and parameters for as long as `holds` stays true.
+    """Drop touch-ups, options, phases and parameters for as long as `holds` stays true.
 
     No single phase can be removed from the result.
     """
+    places = reversed(range(len(candidate.touch_ups)))
+    candidate = _apply(candidate, (partial(_without_touch_up, place) for place in places), holds)
     candidate = _drop_phases(candidate, holds)
     cuts: list[_Cut] = [partial(_without_option, name) for name in candidate.options]
     cuts += [partial(_plain, i) for i, phase in enumerate(candidate.order) if phase.parameters]
@@ -50,6 +52,11 @@ def _apply(candidate: Candidate, cuts: Iterable[_Cut], holds: Holds) -> Candidat
 
 def _without_phase(place: int, candidate: Candidate) -> Candidate:
     return candidate.with_order(candidate.order.splice(place, place + 1))
+
+
+def _without_touch_up(place: int, candidate: Candidate) -> Candidate:
+    steps = candidate.touch_ups
+    return replace(candidate, touch_ups=(*steps[:place], *steps[place + 1 :]))
 
 
 def _plain(place: int, candidate: Candidate) -> Candidate:

@@ -97,9 +97,11 @@ def _mbedtls(folder: Path) -> None:
 
 
 def _libtommath(folder: Path) -> None:
-    """With a fixed seed. Its tests of primes and roots take minutes in an emulator, so main skips them."""
+    """With a fixed seed. The tests that take many seconds in an emulator are left out."""
     text = (file := folder / "demo/test.c").read_text().replace("time(NULL)", "1")
-    file.write_text(re.sub(r"(?m)^ *T1\(mp_(prime_\w+|reduce_2k_l|root_u32), .*\n", "", text))
+    file.write_text(
+        re.sub(r"(?m)^ *T1\(mp_(prime_\w+|reduce_2k_l|root_u32|montgomery_reduce), .*\n", "", text)
+    )
 
 
 def _nanopb(folder: Path) -> None:

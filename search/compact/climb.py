@@ -54,7 +54,8 @@ class Climb:
         if new := list(filter(self.is_new, dict.fromkeys(listed))):
             self._tried.update(map(hash, new))
             self.used += len(new)
-            for candidate, item in zip(new, (yield new), strict=True):
+            for item in (yield new):
+                candidate = item.proposal.candidate  # a study that another version began has others
                 found[candidate] = own = (
                     Measured(item.values[0], item.functions) if item.values else Measured()
                 )

@@ -56,7 +56,7 @@ def eval_command(
     entry: Entry, candidate: Candidate, program: str, file: str | None = None
 ) -> str | None:
     """To run in the study's folder. It also prints the plain LLVM commands."""
-    if entry.header.imported or program not in entry.header.members:
+    if entry.header.imported or program not in entry.header.members or candidate.touch_ups:
         return None
     given = Measurement.of(entry.settings).to_json() | entry.header.members[program].inputs
     given = without_secrets(given) | {"llvm": entry.header.llvm.version.partition(".")[0]}

@@ -115,7 +115,7 @@ def _levels(run: StoredSearch) -> pd.DataFrame:
 
 
 def _build(build: Build) -> dict[str, Any]:
-    return build.to_json() | dict(build.metrics)
+    return {"touch_ups": []} | build.to_json() | dict(build.metrics)
 
 
 def _ends(interval: Sequence[float]) -> dict[str, float]:

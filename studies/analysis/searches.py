@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from ...evaluator.measure.levels import ranked_levels
-from ...evaluator.metrics import FLASH, METRICS, OF_AN_IMAGE, TIME, Metric, Quantity
+from ...evaluator.metrics import FLASH, METRICS, OF_AN_IMAGE, TIME, Metric, Quantity, gain_of
 from ...evaluator.outcome import Outcome
 from ...evaluator.project.standards import Standard
 from ...graphs import Candidate
 from ..records.results import Result, Verdict
+from ..records.versions import TOUCH_UPS
 from ..storage import Entry, Storage
 
 UNCONFIRMED = "unconfirmed"
@@ -134,7 +135,7 @@ class StoredSearch:
             float(values[number]),
             self.level_value(metric),
         )
-        speedup = level and level / value
+        speedup = level and gain_of(level, value)
         interval = (speedup, speedup) if speedup and metric.exact else None
         metrics = {str(name): float(row[name]) for name in self.metrics if pd.notna(row.get(name))}
         found = self.best_level(metric), speedup, interval, self.candidate(number)
@@ -235,7 +236,17 @@ def build_columns(entry: Entry) -> list[str]:
         else [m for m in always if m not in OF_AN_IMAGE]
     )
     more = [metric for metric in METRICS if metric in _asked(entry) and metric not in always]
-    columns = *always, "phases", "frontend", "codegen", "options", *more, *printed_metrics(entry)
+    touch_ups = ["touch_ups"] * (TOUCH_UPS in entry.header.requires)
+    columns = (
+        *always,
+        "phases",
+        "frontend",
+        "codegen",
+        "options",
+        *touch_ups,
+        *more,
+        *printed_metrics(entry),
+    )
     return list(map(str, columns))
 
 
@@ -247,7 +258,7 @@ def trial_frame(storage: Storage, entry: Entry) -> pd.DataFrame:
     """A row for each trial. Its `speedup`, in the first objective, is unconfirmed."""
     own = {"program": entry.program, "emulated": entry.header.emulated}
     rows = [
-        {"note": {}, "speedup": np.nan, **own, **record, **record["metrics"]}
+        {"note": {}, "touch_ups": [], "speedup": np.nan, **own, **record, **record["metrics"]}
         | {"number": number, "length": len(record["phases"])}
         for number, record in enumerate(storage.trial_records(entry))
     ]

@@ -57,6 +57,8 @@ def _show_candidate(title: str, candidate: Candidate, note: Mapping[str, int]) -
     settings = {"frontend": candidate.frontend, "codegen": candidate.codegen, **candidate.options}
     said = ", ".join(f"{key}={value}" for key, value in {**settings, **note}.items())
     print(f"\n{title} ({said}):\n{wrapped_order(candidate.order.to_json())}")
+    for each in candidate.touch_ups:
+        print(f"  then for {printable(', '.join(each.functions)) or 'all'}: {each}")
 
 
 def _show_facts(facts: Mapping[str, str]) -> None:

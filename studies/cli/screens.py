@@ -45,6 +45,8 @@ def show_result(result: Result) -> None:
     counts = f"{counted(tally.trials, 'trial')}, {binaries}, {clock(tally.seconds)}"
     print(f"{result.program}: {counts}{f' ({failed})' if failed else ''}")
     _show_board(result.board)
+    if result.objective.exact and Status.SKIPPED in tally.statuses:
+        print("A trial that could not be the result is skipped, and is not run.")
     print(_STOPS.get(tally.stopped, ""))
     if result.build.parts:
         print(f"Each figure is the geometric mean of {len(result.build.parts)} programs.")

@@ -179,7 +179,7 @@ def _reproducer(
     folder: Path,
 ) -> list[str]:
     maker = evaluator.builder.commands
-    if not module:
+    if not module or least.touch_ups:
         return _bare(maker, maker.replay(whole))
     untouched = least.with_order(PhaseOrder())
     [text] = evaluator.bench.map(lambda u: evaluator.builder.text_of(u, untouched), [module])

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from dataclasses import replace
 
+from ...evaluator.errors import MachineError
 from ...evaluator.llvm.elf import Elf
 from ...evaluator.llvm.frames import largest_frame
 from ...evaluator.llvm.images import flash_by_symbol
@@ -26,7 +27,7 @@ def with_breakdown(slot: Slot, result: Result) -> Result:
     slot.stage("weighing each function")
     try:
         return replace(result, breakdown=_breakdown(evaluator, before, after))
-    except Failure as failure:
+    except (Failure, MachineError) as failure:  # an LLVM may lack its disassembler
         log.warning("The functions could not be weighed: %s", failure)
         return result
 

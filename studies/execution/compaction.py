@@ -36,7 +36,7 @@ _ENDINGS = (
 _FAMILIES = {"arm-": "arm|thumb", "riscv-": "riscv", "x86-": r"x86|i\d86"}
 _TIDY = "-passes=globaldce,function(sroa,early-cse,simplifycfg)"
 # Bytes of code that a slow core compiles in a second, and what a trial costs beside its code.
-_BYTES_A_SECOND, _BYTES_FOR_A_TRIAL, _MOST_CORES = 25_000, 4_000, 8
+_BYTES_A_SECOND, _BYTES_FOR_A_TRIAL, _MOST_CORES = 35_000, 4_000, 8
 
 
 def compacting(slot: Slot, earlier: Candidate | None) -> Slot:
@@ -52,13 +52,14 @@ def compacting(slot: Slot, earlier: Candidate | None) -> Slot:
     if space.genes or not searched:
         return slot
     slot.stage("reading the calls")
-    best = suite.best_by_clang()
-    starts = [earlier, *space.bases, *(s for s in space.seeds if s.frontend is level_of(best))]
+    # With unwind tables, the short instructions of -Oz can cost more than they save.
+    levels = Level.Os, level_of(suite.best_by_clang())
+    starts = [earlier, *space.bases, *(s for s in space.seeds if s.frontend in levels)]
     interior = _interior(evaluator, searched, space)
     return replace(slot, space=replace(space, bases=list(filter(None, starts)), interior=interior))
 
 
-def in_trials(slot: Slot, budget: Budget) -> Budget:
+def in_trials(slot: Slot, budget: Budget, cores: int) -> Budget:
     """A search that the clock ends would give another image each time. So time becomes trials.
 
     The clock still ends it on a machine that is slower than this expects.
@@ -67,7 +68,7 @@ def in_trials(slot: Slot, budget: Budget) -> Budget:
         return budget
     suite = slot.suite
     code = suite.levels[suite.best()].metrics["text"] + _BYTES_FOR_A_TRIAL
-    rate = min(suite.bench.cores, _MOST_CORES) * _BYTES_A_SECOND / code
+    rate = min(cores, _MOST_CORES) * _BYTES_A_SECOND / code
     trials = ceil(budget.time * rate)
     return budget.changed(trials=min(trials, budget.trials or trials))
 

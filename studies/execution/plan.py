@@ -17,8 +17,8 @@ from ...search.learning.model import Model
 from ...search.protocol import COMPACT, REFINE
 from ..inputs.earlier import earlier_result
 from ..inputs.model_files import unpacked
-from ..inputs.models import model_for, with_genes_of
-from ..inputs.programs import Resolved, check_metrics, recall, resolve
+from ..inputs.models import NO_MODEL, model_for, with_genes_of
+from ..inputs.programs import Resolved, check_metrics, joined, recall, resolve
 from ..inputs.spaces import build_space, unasked_risks
 from ..inputs.strategies import Choice, Objects, learns_from
 from ..records.header import Header
@@ -51,11 +51,13 @@ class Plan:
 
 def plan_new(settings: Settings, objects: Objects) -> Plan:
     Choice.of(settings, objects)  # a mistake in it is the first to show
-    programs = resolve(Inputs.of(settings), joining=_is_for_size(settings))
-    strategy = Choice.of(settings, objects, _suited(settings, programs))
+    programs = resolve(Inputs.of(settings))
     check_metrics(settings, programs)
     with about("llvm"):
         toolchain = find_toolchain(settings.llvm)
+    if _is_for_size(settings) and toolchain.tool("llvm-link").exists():
+        programs = list(map(joined, programs))
+    strategy = Choice.of(settings, objects, _suited(settings, programs))
     if settings.boards and not settings.outstanding:
         ahead = settings.batch + max(settings.batch, _FOR_EACH_BOARD * len(settings.boards))
         settings = settings.changed(outstanding=ahead)
@@ -67,7 +69,8 @@ def plan_new(settings: Settings, objects: Objects) -> Plan:
 
 
 def _is_for_size(settings: Settings) -> bool:
-    return all(each.exact for each in settings.objectives)
+    """Genes are runs of phases that a model has learned, from files that were not joined."""
+    return all(each.exact for each in settings.objectives) and not settings.genes
 
 
 def _suited(settings: Settings, programs: Sequence[Resolved]) -> str | None:
@@ -79,7 +82,7 @@ def _suited(settings: Settings, programs: Sequence[Resolved]) -> str | None:
     are_joined = all(
         g.scope is Scope.WHOLE or (g.scope is Scope.AUTO and g.wants_lto) for g in graphs
     )
-    is_usual = not (settings.shared or settings.genes or settings.model or settings.leave_out)
+    is_usual = settings.model in (None, NO_MODEL) and not (settings.shared or settings.leave_out)
     return COMPACT if are_joined and is_usual and _is_for_size(settings) else None
 
 

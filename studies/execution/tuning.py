@@ -84,8 +84,10 @@ class Tuning:
             budget, choice = Budget.of(plan.settings), plan.strategy
             if self._compacts:
                 self._slot = slot = compacting(self._slot, earlier_order(plan.earlier, PROGRAM))
-                budget = in_trials(slot, budget)
-                choice = choice.with_budget(in_trials(slot, choice.record.budget))
+                budget = in_trials(slot, budget, self._suite.bench.cores)
+                # Its stages must end where they did, whichever machine resumes it.
+                cores = self._entry.header.machine["cores"]
+                choice = choice.with_budget(in_trials(slot, choice.record.budget, cores))
             settings = plan.settings.changed(**vars(self._in_time(budget, 0)))
             return replace(self._run(self._slot, settings, choice), budget=total)
         self._settle()

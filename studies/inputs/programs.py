@@ -40,18 +40,16 @@ _CLOCK_MACROS = {"__DATE__": "%b %e %Y", "__TIME__": "%H:%M:%S"}
 
 @dataclass(frozen=True, slots=True)
 class Resolved:
-    """A program, and the inputs that name it alone."""
+    """A program, and the inputs that name it alone. Its project file may have `chosen` a scope."""
 
     program: Program
     inputs: Inputs
     bundled: bool = False
+    chosen: bool = False
 
 
-def resolve(inputs: Inputs, joining: bool = False) -> list[Resolved]:
-    """A program for each kernel, project and file. It needs no toolchain; `combine` comes next.
-
-    With `joining`, sources get LTO, unless the user has chosen that or a scope.
-    """
+def resolve(inputs: Inputs) -> list[Resolved]:
+    """A program for each kernel, project and file. It needs no toolchain; `combine` comes next."""
     with about("programs"):
         projects = [each for word in inputs.programs for each in _programs(word, inputs)]
     sources = [
@@ -64,16 +62,27 @@ def resolve(inputs: Inputs, joining: bool = False) -> list[Resolved]:
         program = project.program
         files = program.described_by[:1] or tuple(program.graph.sources) or (program.folder,)
         own = _naming(inputs, [program.name] if bundled else files)
-        is_open = not (program.is_kernel or program.graph.from_ir or program.graph.command)
-        if joining and is_open and not (project.has_chosen or own.scope) and own.lto is None:
-            own = own.changed(lto=True)
-        found.setdefault(files, Resolved(_configured(project, own), own, bundled))
+        found.setdefault(
+            files, Resolved(_configured(project, own), own, bundled, project.has_chosen)
+        )
     for each in found.values():
         each.program.check_files()
     graphs = [each.program.graph for each in found.values()]
     if not any(graph.command or graph.tunable for graph in graphs):
         raise InputError("assembly cannot be tuned: name the program's other sources too")
     return list(found.values())
+
+
+def joined(resolved: Resolved) -> Resolved:
+    """With LTO for its sources, unless the user has chosen that or a scope."""
+    program, inputs, graph = resolved.program, resolved.inputs, resolved.program.graph
+    is_chosen = resolved.chosen or inputs.scope or inputs.lto is not None
+    if is_chosen or program.is_kernel or graph.from_ir or graph.command:
+        return resolved
+    inputs = inputs.changed(lto=True)
+    return replace(
+        resolved, program=replace(program, graph=with_choices(graph, inputs)), inputs=inputs
+    )
 
 
 def check_metrics(settings: Measurement, programs: Sequence[Resolved]) -> None:

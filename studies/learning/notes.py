@@ -102,7 +102,7 @@ class Notebook:
         whole = {trial.outcome.code: trial.candidate for trial in one_for_each_code(trials)}
 
         def winner(candidate: Candidate, shrunk: bool) -> Winner:
-            return Winner(**candidate.to_json(), shrunk=shrunk, taught_by=taught_by)
+            return Winner(**candidate.stages[0].to_json(), shrunk=shrunk, taught_by=taught_by)
 
         for build, gain in sorted(proven, key=lambda pair: -pair[1].speedup)[:1]:
             if gain.improved and not build.assignment.level:

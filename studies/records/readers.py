@@ -36,7 +36,7 @@ def read_levels(words: list[str]) -> list[Level]:
 
 def read_printed_patterns(value: Any) -> dict[str, Any]:
     patterns = {k.lower(): v for k, v in spelling.assignments(value, "energy=Joules:").items()}
-    patterns = renamed_numbers(patterns, "printed")
+    patterns = dict(renamed_numbers(patterns, "printed"))
     for name in patterns:
         if name in RESERVED or not re.fullmatch(PRINTED_NAME, name):
             raise ValueError(f"cannot call a number '{name}': choose a plain word of your own")

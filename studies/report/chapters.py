@@ -188,6 +188,10 @@ def _winner(winner: Champion, metric: Metric, drawn: bool) -> Iterator[Block]:
         said = spelt(settings | dict(candidate.options))
         yield Text(f"{len(candidate.order)} phases{whose}, with {said}:")
         yield Listing(str(candidate.order))
+        if steps := [f"{', '.join(t.functions) or 'all'}: {t}" for t in candidate.touch_ups]:
+            yield Fold(
+                "Its touch-ups, after the functions that get each", [Listing("\n".join(steps))]
+            )
     if winner.contributions and drawn:
         noise = " Each is one short measurement, so a few percent may be noise." * (
             not metric.exact

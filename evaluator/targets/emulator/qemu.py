@@ -54,6 +54,8 @@ MACHINES = (
     Machine("rv32imc rv32imac", "-M none -cpu rv32 -m 3G", ((0, 3 * 2**30),)),
 )
 _NO_DEVICES = "-nodefaults", "-display", "none"  # and so no network
+# Timers go by the instructions, at 32 ns each, so that every run is the same.
+_OWN_CLOCK = "-icount", "shift=5,sleep=off"
 # What is written to the debugger or to the first serial port is the output. No key is special.
 _CONSOLE = "-chardev stdio,id=console,mux=on -serial chardev:console -echr 256"
 
@@ -98,7 +100,7 @@ def running(chip: Chip, image: Path, argv: Sequence[str], has_input: bool) -> Co
     hosting = f"enable=on,target=native,arg={quoted(line)}{',chardev=console' * bool(console)}"
     loader = "-device", f"loader,file={quoted(image)},cpu-num=0"  # which starts at its entry
     load = ("-kernel", image) if elf.machine == ARM else loader
-    board = *machine.words.split(), *_NO_DEVICES, *console
+    board = *machine.words.split(), *_NO_DEVICES, *_OWN_CLOCK, *console
     return [emulator_of(chip), *board, "-semihosting-config", hosting, *load]
 
 

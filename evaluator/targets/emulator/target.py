@@ -29,6 +29,7 @@ _Result = TypeVar("_Result")
 _SIGNALLED = {128 + each: each for each in (signal.SIGSEGV, signal.SIGABRT)}  # as start.c says it
 # The loader's work depends on where the libraries land.
 _REPEATABLE = {"QEMU_RESERVED_VA": "64G", "QEMU_RAND_SEED": "1"}
+_SLOWER_WHEN_COUNTING = 5
 _DEBIANS_LIBRARIES = Path("/usr/aarch64-linux-gnu")
 
 
@@ -50,7 +51,8 @@ class EmulatedRunner:
     def _run(self, run: Run) -> Ran:
         self._counts.unlink(missing_ok=True)
         emulated = self._as_firmware(run) if self._chip.is_bare else self._under_linux(run)
-        [ran] = self._here.runner.run([replace(emulated, events=())])
+        timeout = run.timeout * (_SLOWER_WHEN_COUNTING if run.events else 1)
+        [ran] = self._here.runner.run([replace(emulated, events=(), timeout=timeout)])
         said = (line for line in ran.detail.splitlines() if "qemu-system-arm: warning" not in line)
         ran = replace(ran, detail="\n".join(said))
         if ran.end == "exit" and ran.code != run.exit_status and ran.code in _SIGNALLED:
@@ -69,7 +71,7 @@ class EmulatedRunner:
         return replace(run, shell=f"exec {shlex.join(map(str, words))}")
 
     def _under_linux(self, run: Run) -> Run:
-        variables = {"QEMU_CPU": self._chip.name, "QEMU_LD_PREFIX": str(self._libraries)}
+        variables = {"QEMU_CPU": self._chip.name, "QEMU_LD_PREFIX": str(self._libraries(run))}
         variables |= {"QEMU_PLUGIN": self._plugin, **_REPEATABLE} if run.events else {}
         return replace(run, emulator=self._emulator, environment={**variables, **run.environment})
 
@@ -84,13 +86,10 @@ class EmulatedRunner:
         counter = qemu.counter_for(self._emulator, self._here.toolchain)
         return f"file={qemu.quoted(counter)},to={qemu.quoted(self._counts)}"
 
-    @cached_property
-    def _libraries(self) -> Path:
-        """Those of a project's own cross compiler may be newer than the ones that we link with."""
-        if given := os.environ.get("QEMU_LD_PREFIX"):
-            return Path(given)
-        if (_DEBIANS_LIBRARIES / "lib/libstdc++.so.6").exists():
-            return _DEBIANS_LIBRARIES
+    def _libraries(self, run: Run) -> Path:
+        """A project's own build gives a folder of binaries, which need its compiler's libraries."""
+        if run.executable.is_dir():
+            return Path(os.environ.get("QEMU_LD_PREFIX", _DEBIANS_LIBRARIES))
         return conda_sysroot("aarch64") / "aarch64-conda-linux-gnu" / "sysroot"
 
 

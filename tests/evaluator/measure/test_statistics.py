@@ -20,7 +20,7 @@ from phasewright.evaluator.settings.measurement import Method
 class Stopwatch:
     """A file's name is its time, on a machine whose speed changes from one heat to the next."""
 
-    is_together = False
+    is_together = is_exact = False
 
     def __init__(self, samples=None):
         self.heats = []
@@ -57,8 +57,10 @@ def test_the_interval_is_scipys(size):
 
 
 @pytest.fixture
-def verdicts(tmp_path):
+def verdicts(tmp_path, monkeypatch):
     """Times that drift, spike, favour whoever goes second, and differ steadily between copies."""
+    coin = Random(1)
+    monkeypatch.setattr("phasewright.evaluator.measure.confirmation.Random", lambda: coin)
 
     def judge(gain, comparisons, noise=1.0, pairs=120, more=0):
         rng, ticks = Random(0), count()

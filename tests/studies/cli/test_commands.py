@@ -74,7 +74,7 @@ def test_an_option_changes_the_code(cli):
         ("tune gemm --board pi --ssh-config absent", "no such file of ssh settings"),
         ("tune gemm --board pi --cflags -march=native", "native is this machine"),
         ("tune gemm --counters cycels", "Did you mean 'cycles'?"),
-        ("tune gemm --objective time,cycles", "only size can go with another"),
+        ("tune gemm --objective time,cycles", "only a size can go with one other"),
         ("boards emulate 1 --pi 2", "takes 3, 4, 5"),
         ("graph build --top 3", "goes with a study"),
         ("tune gemm --storage password=hunter2", "password=***"),

@@ -15,6 +15,7 @@ BLUR = [
     for target, name in (("imaging", "image"), ("imaging", "filter"), ("blur", "main"))
 ]
 SMALLEST = "--objective", "size", "--no-explain"
+BY_FILE = *SMALLEST, "--no-lto"
 
 
 def identity(folder, objects):
@@ -30,7 +31,7 @@ def tree(folder):
 def test_a_make_project_is_tuned_exported_rebuilt_and_verified(cli, example, shell, benches):
     folder = example("search")
     before = tree(folder)
-    [result] = cli.json("tune", "phasewright.toml", *SMALLEST, "--trials", 160)["results"]
+    [result] = cli.json("tune", "phasewright.toml", *BY_FILE, "--trials", 160)["results"]
     assert tree(folder) == before
     assert result["verdict"] == "improved"
     assert set(result["files"]) <= set(result["shares"])
@@ -71,6 +72,16 @@ def test_a_make_project_is_tuned_exported_rebuilt_and_verified(cli, example, she
         recipe["assignment"]["orders"] = [order | change]
         (folder / "bad.json").write_text(json.dumps(recipe))
         assert cli.json("verify", "bad.json", status=1)["finding"] == finding
+
+
+def test_make_rebuilds_the_smallest_program_with_its_touch_ups(cli, example, shell):
+    folder = example("search")
+    [result] = cli.json("tune", ".", *SMALLEST, "--trials", 200)["results"]
+    assert any(" awk " in line for line in result["replay"])
+    cli("export", "search", "-o", "tuned.mk")
+    assert "harbur: harbour" in shell("make -j2 && ./search data/text.txt 1 harbur").stdout
+    cli("build", "search", "-o", "built")
+    assert (folder / "search").read_bytes() == (folder / "built").read_bytes()
 
 
 def test_a_cmake_project_in_cxx_is_tuned_exported_and_rebuilt(cli, example, shell):
@@ -133,7 +144,7 @@ def test_a_kernel_is_exported_as_a_script_only(cli, shell):
 
 def test_files_take_turns_through_a_kill_and_a_larger_budget(cli, example, eventually):
     example("search")
-    study = "phasewright.toml", *SMALLEST, "--trials", 120
+    study = "phasewright.toml", *BY_FILE, "--trials", 120
 
     def trials(name):
         [search] = json.loads(cli("export", name, "--format", "json").stdout)["searches"]
@@ -163,7 +174,7 @@ def test_files_take_turns_through_a_kill_and_a_larger_budget(cli, example, event
 
 def test_an_interruption_shows_the_gain_of_earlier_turns(cli, example):
     example("search")
-    process = cli.start("tune", "phasewright.toml", *SMALLEST, "--trials", 240, "--json")
+    process = cli.start("tune", "phasewright.toml", *BY_FILE, "--trials", 240, "--json")
     turns = (line for line in process.stderr if ": tuning src/" in line)
     next(turns), next(turns)
     process.send_signal(signal.SIGINT)

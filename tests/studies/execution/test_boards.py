@@ -225,7 +225,7 @@ def test_a_cluster_of_two_nodes_compiles_and_measures(cli, program):
     for ran in (spread, measured):
         assert json.loads(ran.stdout)["results"][0]["metrics"]["size"] == local["metrics"]["size"]
     trials = load("own-2", storage=cli.folder / "phasewright.db").trials
-    assert set(trials.board) == {f"ray:{other[:8]}"}
+    assert set(trials.board[trials.status == "ok"]) == {f"ray:{other[:8]}"}
 
 
 def test_a_wrong_host_key_or_another_model_is_refused_before_any_work(cli, lab):

@@ -63,7 +63,7 @@ def test_a_budget_in_time_becomes_trials_so_that_the_study_repeats(here, monkeyp
 
 def test_apply_runs_the_touch_ups_of_a_recipe(cli, app, shell):
     build = "cc -O2 app.c -o app"
-    cli("tune", "--build", build, "--run", "./app", *app[1:], "--trials", 4, "--name", "s")
+    cli("tune", "--build", build, "--run", "./app", *app[1:], "--trials", 80, "--name", "s")
     cli("export", "s", "-o", "s.recipe.json")
     recipe = json.loads((file := cli.folder / "s.recipe.json").read_text())
     applying = "apply", "--json", file, "--", *build.split()

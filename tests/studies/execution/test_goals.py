@@ -7,7 +7,7 @@ from statistics import geometric_mean
 import pytest
 
 from phasewright.evaluator.measure.confirmation import Confirmation
-from phasewright.evaluator.metrics import TIME
+from phasewright.evaluator.metrics import SIZE, TIME
 from phasewright.evaluator.project.regions import Assignment
 from phasewright.graphs import Candidate, Level, PhaseOrder
 from phasewright.studies import InputError, build, evaluate, load, tune
@@ -82,7 +82,7 @@ def test_only_a_front_can_be_picked_from(here):
 def point(size, low, high):
     made = Build(Assignment(Level.O2), Candidate(PhaseOrder()), "", [], {"size": size}, None)
     timed = Confirmation((low + high) / 2, (low, high), low >= 1.01, (), ())
-    return Point(made, {TIME: timed})
+    return Point(made, {TIME: timed, SIZE: Confirmation.exact(100, size)})
 
 
 def test_a_point_that_is_not_shown_to_be_faster_is_dropped():
@@ -144,7 +144,8 @@ def test_any_size_can_be_the_objective_or_part_of_a_front(cli):
     [alone] = cli.json(*words, "--objective=executable_size")["results"]
     levels = [each["metrics"]["executable_size"] for each in alone["baselines"].values()]
     assert alone["metrics"]["executable_size"] * alone["speedup"] == pytest.approx(min(levels))
-    assert "smallest level" in cli(*words, "--objective=text,task-clock", "--name=both").stdout
+    assert "Pareto front" in cli(*words, "--objective=text,task-clock", "--name=both").stdout
     sizes = list(load("both", storage=cli.folder / "phasewright.db").front.text)
     assert sizes == sorted(sizes, reverse=True) != []
-    assert "only size can go with" in cli(*words, "--objective=text,size", status=2).stderr
+    assert cli.json(*words, "--objective=text,size", "--name=sizes")["results"][0]["front"]
+    assert "only a size can go" in cli(*words, "--objective=text,size,time", status=2).stderr

@@ -166,16 +166,17 @@ def test_build_refuses_changed_code_and_spares_other_files(cli, program):
     assert not (cli.folder / "x").exists()
 
 
-def test_an_edit_during_the_study_is_not_taken_for_a_gain(program, tmp_path, caplog):
+@pytest.mark.parametrize("lto", [None, False])
+def test_an_edit_during_the_study_is_not_taken_for_a_gain(program, tmp_path, caplog, lto):
     class Editor(Watcher):
         def stage(self, _, activity):
-            if activity == "choosing finalists":
+            if activity in ("choosing finalists", "building the smallest again"):
                 program('puts("x");')
 
     [source] = program('puts("x");', top="const char ballast[999] = {1};").graph.sources
     storage = tmp_path / "x.db"
     with caplog.at_level("INFO"), pytest.raises(InputError, match="source or header changed"):
-        tune(source, objective="size", trials=40, storage=storage, llvm=22, watcher=Editor())
+        tune(source, objective="size", trials=40, storage=storage, lto=lto, watcher=Editor())
     study = load("prog", storage=storage)
     assert (len(study.results), len(study.trials)) == (0, 40)
     assert "stored as 'prog'" in caplog.text

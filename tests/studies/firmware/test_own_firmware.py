@@ -131,7 +131,7 @@ def test_cmake_with_a_toolchain_file_is_tuned_and_resumed(cli, write, tuned):
         a_c=HELLO,
         arm_cmake="set(CMAKE_SYSTEM_NAME Generic)\nset(CMAKE_C_COMPILER arm-none-eabi-gcc)\n"
         f'set(CMAKE_C_FLAGS_INIT "-mcpu=cortex-m0plus -mthumb {LINK}")\n',
-        CMakeLists_txt="cmake_minimum_required(VERSION 3.20)\nproject(a C)\nadd_executable(a a.c)\n",
+        CMakeLists_txt="cmake_minimum_required(VERSION 3.20)\nproject(a C)\nadd_executable(a a.c)",
     )
     build = "cmake -B b --toolchain arm.cmake -DCMAKE_BUILD_TYPE=MinSizeRel && cmake --build b"
     result = tuned("--build", build, "--objective", "flash", "--name", "s")
