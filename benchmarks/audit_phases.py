@@ -1,9 +1,10 @@
 """Does an order that is right on one input stay right on others?
 
-    python benchmarks/audit_phases.py winners|forced|cut [--llvm 14] [--programs 40]
+    python benchmarks/audit_phases.py winners|compact|forced|cut [--llvm 14] [--programs 40]
 
 `winners` tunes each program for size on one input, and takes the winner, the best trials and the
-first orders of the shipped models. `forced` puts each phase, parameter and knob of the default
+first orders of the shipped models. `compact` takes the trials of the search for size, run or not,
+whose code is distinct. `forced` puts each phase, parameter and knob of the default
 search that no level uses into the levels. `cut` cuts the largest functions out of a build with
 LTO and PGO, and gives them each hint that a search would offer. Each order then runs on inputs that
 it never saw, and one that goes wrong is cut down to its cause.
@@ -45,15 +46,32 @@ from phasewright.studies.records.settings import Settings
 
 HERE = Path(__file__).resolve().parent
 TRIALS, BEST_TRIALS, BORROWED = 60, 5, 8
+COMPACT_TRIALS = 200
 TOGETHER = 4  # forced things in one order
 WRONG = Status.WRONG_OUTPUT, Status.RUN_CRASH, Status.RUN_TIMEOUT
 Row = dict[str, Any]
 
 
+def _for_size(subject: Subject, catalogue: Catalogue, seed: int) -> dict[str, Any]:
+    settings = {"objective": "size", "trials": TRIALS, "seed": seed, "explain": False}
+    return settings | {"llvm": str(catalogue.toolchain.opt.parent), "jobs": 1, **subject.settings}
+
+
+def compact(subject: Subject, catalogue: Catalogue, seed: int) -> Iterator[tuple[str, Candidate]]:
+    with TemporaryDirectory() as folder:
+        settings = _for_size(subject, catalogue, seed)
+        settings |= {"strategy": "compact", "trials": COMPACT_TRIALS}
+        study = tune(subject.words, storage=f"{folder}/s.db", **settings)
+        [result] = study.results.to_dict("records")
+        yield "winner", Candidate.from_json(result)
+        for trial in study.trials.drop_duplicates("code").to_dict("records"):
+            candidate = Candidate.from_json(trial)
+            yield "with touch-ups" if candidate.touch_ups else "trial", candidate
+
+
 def winners(subject: Subject, catalogue: Catalogue, seed: int) -> Iterator[tuple[str, Candidate]]:
     with TemporaryDirectory() as folder:
-        settings = {"objective": "size", "trials": TRIALS, "seed": seed, "explain": False}
-        settings |= {"llvm": str(catalogue.toolchain.opt.parent), "jobs": 1, **subject.settings}
+        settings = _for_size(subject, catalogue, seed) | {"lto": False}
         settings["time"] = "2m"  # any budget in time keeps the shrinking short
         study = tune(subject.words, storage=f"{folder}/s.db", **settings)
         yield "winner", Candidate.from_json(study.results.to_dict("records")[0])
@@ -160,7 +178,7 @@ def report(rows: Sequence[Row]) -> None:
             print(row["program"], each["origin"], PhaseOrder(each["phases"]), each["options"])
 
 
-PARTS = {"winners": winners, "forced": forced}
+PARTS = {"winners": winners, "compact": compact, "forced": forced}
 
 
 def main() -> None:

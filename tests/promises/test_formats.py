@@ -92,6 +92,23 @@ def test_a_file_that_requires_an_unknown_feature_is_refused(samples):
             read()
 
 
+def test_a_printed_number_that_was_called_ram_keeps_its_meaning(cli, program):
+    program('puts("done"); puts("uses 7");')
+    words = "tune", "prog.c", "--printed", "ram=uses", "--trials=2", "--no-explain"
+    assert "write printed-ram" in cli(*words, "--objective=ram", status=2).stderr
+    flag = "--storage=s.journal"
+    cli(*words, "--objective=size", "--constraint=printed-ram <= 8", flag)
+    cli("export", "prog", "-o", "prog.recipe.json", flag)
+    # As they were stored before there were targets.
+    for file in (cli.folder / "s.journal", cli.folder / "prog.recipe.json"):
+        text, found = re.subn(r'"target": ?null,', "", file.read_text())
+        assert found or file.suffix == ".json"
+        file.write_text(text.replace("printed-ram", "ram"))
+    [result] = cli.json("resume", "prog", "--trials=4", flag)["results"]
+    assert (result["metrics"]["printed-ram"], "ram" in result["metrics"]) == (7, False)
+    assert cli.json("verify", "prog.recipe.json")["finding"] == "holds"
+
+
 def holds(found, expected):
     """A later release may add keys."""
     if isinstance(expected, dict):

@@ -61,7 +61,8 @@ int main(void) {
     const struct filter *filter = &filters[sensor];
     say("%s: %d to %d, mean %d\n", names[sensor], filter->least, filter->most, filter->mean);
   }
-  for (volatile uint32_t waited = 0; now() < 2; waited++) {
+  uint32_t until = now() + 2;
+  for (volatile uint32_t waited = 0; now() < until; waited++) {
   }
   stored[1].bytes[7] ^= 4;
   say("sums %x and %x, and the timer runs\n", written, read);

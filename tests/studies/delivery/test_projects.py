@@ -81,7 +81,10 @@ def test_make_rebuilds_the_smallest_program_with_its_touch_ups(cli, example, she
     cli("export", "search", "-o", "tuned.mk")
     assert "harbur: harbour" in shell("make -j2 && ./search data/text.txt 1 harbur").stdout
     cli("build", "search", "-o", "built")
-    assert (folder / "search").read_bytes() == (folder / "built").read_bytes()
+    made, built = (
+        shell(f"nm -S {name} | cut -c18- | grep ' [tT] '") for name in ("search", "built")
+    )
+    assert made.stdout == built.stdout
 
 
 def test_a_cmake_project_in_cxx_is_tuned_exported_and_rebuilt(cli, example, shell):

@@ -173,7 +173,9 @@ def test_an_edit_during_the_study_is_not_taken_for_a_gain(program, tmp_path, cap
             if activity in ("choosing finalists", "building the smallest again"):
                 program('puts("x");')
 
-    [source] = program('puts("x");', top="const char ballast[999] = {1};").graph.sources
+    [source] = program('puts("x");').graph.sources
+    # Something that the search can gain on, so that there is a finalist.
+    shutil.copy(ROOT / "examples/programs/interpreter.c", source)
     storage = tmp_path / "x.db"
     with caplog.at_level("INFO"), pytest.raises(InputError, match="source or header changed"):
         tune(source, objective="size", trials=40, storage=storage, lto=lto, watcher=Editor())

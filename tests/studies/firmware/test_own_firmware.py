@@ -138,3 +138,9 @@ def test_cmake_with_a_toolchain_file_is_tuned_and_resumed(cli, write, tuned):
     assert result["board"]["cpu"] == "cortex-m0plus"
     assert result["baselines"]["Oz+lto"]["status"] == "ok"
     assert cli.json("resume", "s", "--trials", 4)["trials"] == 4
+
+
+def test_the_count_of_instructions_repeats_with_a_timer_running(tuned, logger):
+    words = "--build", "make ARCH=arm", "--objective", "instructions"
+    first, second = (tuned(*words)["own"]["metrics"]["instructions"] for _ in range(2))
+    assert first == second > 0
