@@ -40,6 +40,7 @@ from phasewright.graphs import Candidate, Level, Phase, PhaseOrder
 from phasewright.operators.subspaces import fit, fit_settings
 from phasewright.search.learning import advice
 from phasewright.studies import InputError, tune
+from phasewright.studies.execution.benches import bench_for
 from phasewright.studies.inputs.model_files import SHIPPED, load_model
 from phasewright.studies.inputs.spaces import build_space
 from phasewright.studies.records.settings import Settings
@@ -165,6 +166,14 @@ def audit(part: str, subject: Subject, bench: Workbench, seed: int) -> Row:
     return row | {"inputs": len(subject.unseen.workloads)}
 
 
+def emulated(subject: Subject, target: str) -> Subject:
+    """With two other inputs, since QEMU takes long to start."""
+    return subject._replace(
+        settings=subject.settings | {"target": target, "objective": "flash"},
+        unseen=replace(subject.unseen, workloads=subject.unseen.workloads[:2]),
+    )
+
+
 def report(rows: Sequence[Row]) -> None:
     used = [row for row in rows if "refused" not in row]
     kinds, inputs = Counter(row["kind"] for row in used), sum(row["inputs"] for row in used)
@@ -185,17 +194,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=[*PARTS, "cut"])
     parser.add_argument("--llvm")
+    parser.add_argument("--target", help="a microcontroller, for the part compact")
     parser.add_argument("--programs", type=int, default=40)
     parser.add_argument("--out", type=Path, default=HERE / "out")
     arguments = parser.parse_args()
     toolchain = find_toolchain(arguments.llvm)
-    folder = arguments.out.resolve() / f"audit-{arguments.part}-{toolchain.major}"
+    folder = (
+        arguments.out.resolve() / f"audit-{arguments.part}-{arguments.target or toolchain.major}"
+    )
+    bench = bench_for(Settings.read({"programs": "gemm", "target": arguments.target}), toolchain, 1)
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "log.jsonl").open("a+") as log, Workbench(toolchain, jobs=1) as bench:
+    with (folder / "log.jsonl").open("a+") as log, bench:
         log.seek(0)
         rows = [json.loads(line) for line in log]
         done = {row["program"] for row in rows}
         left = (each for each in subjects(folder, toolchain.clang) if each.unseen.name not in done)
+        if arguments.target:
+            left = (emulated(each, arguments.target) for each in left if each.kind == "csmith")
         for subject in islice(left, max(arguments.programs - len(rows), 0)):
             rows.append(audit(arguments.part, subject, bench, len(rows)))
             print(json.dumps(rows[-1]), file=log, flush=True)

@@ -13,7 +13,7 @@ from ..chips import is_bare_triple
 from ..errors import InputError
 from ..files import among
 from ..host.tools import Tools
-from ..llvm.bare_metal import deciding, likeness, with_integers_of
+from ..llvm.bare_metal import deciding, likeness, older_architecture, with_integers_of
 from ..llvm.clang import Clang
 from ..llvm.hardening import in_place_of
 from ..llvm.toolchain import Toolchain
@@ -81,12 +81,14 @@ def with_exceptions(
             f for f in sorted(lacking.intersection(step.recorded)) if 2 * uses[f] <= len(steps)
         ):
             yield f"the project gives it {flag}, which clang does not have"
-        yield refusal((*step.machine_flags(), *(f for f in step.added if f.startswith("--target"))))
+        ours = (flag for flag in step.added if flag.startswith(("--target", "-march=rv")))
+        yield refusal((*step.machine_flags(), *ours))
 
     def settled(number: int, step: Compile) -> Compile:
         step, ask = step.with_flags([_NO_WARNINGS]), partial(asked, step.compiler)
         if is_bare_triple(step.named_target or ask("-dumpmachine")):
             step = step.with_flags(_for_bare_metal(step, tools))
+            step = step.with_flags(older_architecture(step.flags(), toolchain.major))
         elif not step.named_target:
             step = step.with_flags(_for_its_target(str(step.compiler), ask, toolchain))
         return replace(step, left=next(filter(None, reasons(number, step)), ""))

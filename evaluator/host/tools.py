@@ -91,10 +91,14 @@ def signal_name(number: int) -> str:
     return f"signal {number} ({signal.strsignal(number)})"
 
 
+# GNU ld does not call its own errors so. A driver's word that the linker failed comes after them.
+_ERROR = re.compile(r"error:(?! ld returned| linker command failed)|undefined|multiple")
+
+
 def brief(stderr: str) -> str:
     """A few lines of a tool's complaint, from its first error on."""
     lines = _CRASH_DUMP.sub("", stderr).strip().splitlines()
-    errors = (i for i, line in enumerate(lines) if re.search(r"error:|undefined|multiple", line))
+    errors = (i for i, line in enumerate(lines) if _ERROR.search(line))
     first = next(errors, 0)
     return "\n".join(line[:300] for line in lines[first : first + _MESSAGE_LINES])
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from ..errors import InputError
-from ..host.tools import Command
+from ..host.tools import Command, Tools
 from ..project.arguments import Role, read_arguments, without_levels, words_of
 from ..project.graph import BuildGraph, Compile
 from ..project.linker_scripts import names_a_script
@@ -40,8 +41,7 @@ def for_start_up(graph: BuildGraph, bare: BareMetal) -> tuple[str, ...]:
 
 
 def linking(graph: BuildGraph, bare: BareMetal, objects: Sequence[Path], output: Path) -> Command:
-    link, compiler = graph.link, bare.compiler
-    driver = compiler.with_name(compiler.name.replace("gcc", "g++")) if graph.has_cxx else compiler
+    link, driver = graph.link, _for_cxx(bare.compiler) if graph.has_cxx else bare.compiler
     given = (f for f in deciding([*graph.compiles[0].recorded, *link.flags]) if f.startswith("-m"))
     script = str(bare.start_up.with_suffix(".ld"))
     ours = "-nostartfiles", "-Wl,--gc-sections", bare.layout, "-T", script
@@ -49,6 +49,13 @@ def linking(graph: BuildGraph, bare: BareMetal, objects: Sequence[Path], output:
     maths = ["-lm"] * (link.maths and "-nolibc" not in bare.library)
     start: Command = [driver, *_for_gcc(graph, bare), *given, *ours]
     return [*start, *objects, *without_levels(libraries), *maths, "-o", output]
+
+
+@cache
+def _for_cxx(compiler: Path) -> Path:
+    """Many toolchains come without a C++ library, and much firmware needs none."""
+    has_library = Tools().run([compiler, "-print-file-name=libstdc++.a"]).stdout.startswith(b"/")
+    return compiler.with_name(compiler.name.replace("gcc", "g++")) if has_library else compiler
 
 
 def _for_gcc(graph: BuildGraph, bare: BareMetal) -> tuple[str, ...]:

@@ -94,6 +94,12 @@ def _as_gcc(
     yield from (f"-D{name}={macros[name]}" for name in sorted(filter(_INTEGERS.fullmatch, macros)))
 
 
+def older_architecture(flags: Sequence[str], major: int) -> list[str]:
+    """Before LLVM 17, two of RISC-V's extensions were part of the base, and had no names."""
+    last = [flag for flag in flags if flag.startswith("-march=rv")][-1:]
+    return [re.sub("_?zicsr|_?zifencei", "", flag) for flag in last if major < 17]
+
+
 def with_integers_of(header: Path) -> tuple[str, ...]:
     """Flags that put GCC's `stdint.h` in place of clang's, whose fast types are narrower."""
     suffixes = {"INT8": "", "INT16": "", "INT32": "L", "INT64": "LL", "INTMAX": "LL"}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 
+from ...evaluator.chips import CHIPS
 from ...evaluator.errors import InputError
 from ...evaluator.files import shown_path
 from ...evaluator.llvm.commands import Commands
@@ -84,18 +85,24 @@ class Scripts:
         return self._launcher(f"root={root}\nstate=${{0%/*}}\nnotes=yes")
 
     def make(self) -> str:
-        return self._around_launcher("tuned.mk")
+        """A Makefile for firmware often names its cross compiler in a variable of its own."""
+        names = {name for chip in CHIPS.values() if chip.is_bare for name in chip.family.compilers}
+        names |= {name.replace("gcc", "g++") for name in names}
+        cross = sorted(names) if self._commands.is_firmware else ()
+        return self._around_launcher("tuned.mk", COMPILERS=" ".join(cross))
 
     def cmake(self) -> str:
         return self._around_launcher("tuned.cmake")
 
-    def _around_launcher(self, template: str) -> str:
+    def _around_launcher(self, template: str, **more: str) -> str:
         """Users' text is only in the launcher, which both kinds of build take as it is."""
         root = f'root=$(cd "$(cat "$state/home")"/{shlex.quote(self._root)} && pwd)'
         script = self._launcher(f'state=$(dirname "$0")\n{root}\n{_WITHOUT_STAND_INS}')
         fence = "=" * (max(map(len, re.findall("=+", script))) + 1)
         digest = sha256(script.encode(errors="replace")).hexdigest()[:12]
-        return filled(template, HEADING=self._heading, SCRIPT=script, FENCE=fence, HASH=digest)
+        return filled(
+            template, HEADING=self._heading, SCRIPT=script, FENCE=fence, HASH=digest, **more
+        )
 
     def _launcher(self, places: str) -> str:
         if self._graph.harness or self._graph.from_ir:

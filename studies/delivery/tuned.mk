@@ -42,7 +42,7 @@ export PHASEWRIGHT_PLAIN := $(shell pwd -P | grep -x '[A-Za-z0-9_./+-]*' || echo
 export MAKEFILES := $(MAKEFILES) $(PHASEWRIGHT_PLAIN)/sub.mk
 $(shell mkdir -p .phasewright/bin)
 $(file >.phasewright/stand-in,$(value phasewright_stand_in))
-$(shell chmod +x .phasewright/stand-in; for name in cc gcc clang c++ g++ clang++ $(filter-out distcc icecc,$(notdir $(filter %cc %++ gcc-% g++-% clang-% clang++-%,$(CC) $(CXX)))); do ! command -v $$name >/dev/null || ln -sf ../stand-in .phasewright/bin/$$name; done)
+$(shell chmod +x .phasewright/stand-in; for name in cc gcc clang c++ g++ clang++ @COMPILERS@ $(filter-out distcc icecc,$(notdir $(filter %cc %++ gcc-% g++-% clang-% clang++-%,$(CC) $(CXX)))); do ! command -v $$name >/dev/null || ln -sf ../stand-in .phasewright/bin/$$name; done)
 export PATH := $(PHASEWRIGHT_STATE)/bin:$(PATH)
 $(file >.phasewright/home,$(abspath $(dir $(phasewright_file))))
 $(file >.phasewright/wrap.mk,$(value phasewright_wrapping))

@@ -75,7 +75,7 @@ def test_a_make_project_is_tuned_exported_rebuilt_and_verified(cli, example, she
 
 
 def test_make_rebuilds_the_smallest_program_with_its_touch_ups(cli, example, shell):
-    folder = example("search")
+    example("search")
     [result] = cli.json("tune", ".", *SMALLEST, "--trials", 200)["results"]
     assert any(" awk " in line for line in result["replay"])
     cli("export", "search", "-o", "tuned.mk")

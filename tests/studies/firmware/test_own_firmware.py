@@ -144,3 +144,16 @@ def test_the_count_of_instructions_repeats_with_a_timer_running(tuned, logger):
     words = "--build", "make ARCH=arm", "--objective", "instructions"
     first, second = (tuned(*words)["own"]["metrics"]["instructions"] for _ in range(2))
     assert first == second > 0
+
+
+def test_the_file_for_make_reaches_a_compiler_that_is_not_in_cc(cli, tuned, logger, shell, image):
+    tuned("--build", "make ARCH=riscv", "--objective", "flash", "--name", "s")
+    cli("export", "s", "-o", "tuned.mk")
+    cli("build", "s", "-o", "checked.elf")
+    shell("make -f Makefile -f tuned.mk ARCH=riscv")
+    assert image("build/riscv/logger.elf") == image("checked.elf")
+
+
+def test_an_older_llvm_takes_the_extensions_that_gcc_names(tuned, logger):
+    result = tuned("--build", "make ARCH=riscv", "--objective", "flash", "--llvm", 14)
+    assert result["baselines"]["Oz"]["status"] == "ok"

@@ -212,3 +212,15 @@ def test_what_cannot_work_is_refused_with_its_cause(cli, write, words, cause):
     write(crc_c=CRC)
     checked = ["--self-checking"] * ("crc.c" in words)
     assert cause in cli("tune", *words, *checked, status=2).stderr
+
+
+@pytest.mark.parametrize("target", ["cortex-m4", "rv32imac"])
+def test_cxx_that_needs_no_library_links_and_runs_its_constructors(write, tuned, target):
+    write(a_cpp="volatile int n; struct S { S() { n = 7; } } s; int main() { return n != 7; }")
+    assert tuned("a.cpp", "--target", target, "--self-checking")["statuses"]["ok"]
+
+
+def test_a_link_that_fails_says_why(cli, write):
+    write(a_c="int main(void) { return 0; }")
+    words = "--target=cortex-m4", "--self-checking", "--ldflags=-lnowhere"
+    assert "cannot find -lnowhere" in cli("tune", "a.c", *words, status=2).stderr
