@@ -20,6 +20,7 @@ from ..llvm.toolchain import Toolchain
 from ..outcome import Failure
 from ..project.arguments import Role, read_arguments
 from ..project.graph import C_SUFFIXES, BuildGraph, Compile
+from ..project.linker_scripts import picked_sections, script_words, symbol_sections
 
 _RANKS = {"": 0, "-O0": 0, "-Og": 1, "-O": 1, "-O1": 1, "-Oz": 2, "-Os": 2, "-O2": 3}
 _HIGHEST, _BARELY_OPTIMISED = 4, 1
@@ -42,6 +43,8 @@ def with_exceptions(
     uses = Counter(flag for step in steps for flag in set(step.recorded))
     written = Counter((step.source, step.origin.output) for step in steps if step.origin)
     lacking = clang.lacking(step.recorded for step in steps)
+    links = (each.link for each in graph.recording.products) if graph.recording else ()
+    picked = [p for e in links for p in symbol_sections(script_words(e.words, e.site.folder))]
     asked = cache(lambda compiler, flag: os.fsdecode(tools.run([compiler, flag]).stdout).strip())
 
     @cache
@@ -81,6 +84,8 @@ def with_exceptions(
             f for f in sorted(lacking.intersection(step.recorded)) if 2 * uses[f] <= len(steps)
         ):
             yield f"the project gives it {flag}, which clang does not have"
+        for section in picked_sections(picked, _own_assembly(step, tools)) if picked else ():
+            yield f"the linker script picks out {section}, which clang might inline or merge"
         ours = (flag for flag in step.added if flag.startswith(("--target", "-march=rv")))
         yield refusal((*step.machine_flags(), *ours))
 
@@ -105,6 +110,15 @@ def _at_a_lower_level(steps: Sequence[Compile], groups: Sequence[Sequence[int]])
         usual = max(counts, key=lambda rank: (counts[rank], rank))
         least = max(usual, min(highest, _BARELY_OPTIMISED + 1))
         yield from (number for number in group if ranks[number] < least)
+
+
+def _own_assembly(step: Compile, tools: Tools) -> str:
+    assert step.origin
+    assert step.compiler
+    words = [step.compiler, *step.recorded, "-O0", "-fno-lto", "-S", "-o-", step.origin.word]
+    with suppress(Failure):  # its source is gone
+        return os.fsdecode(tools.run(step.origin.site.running(words)).stdout)
+    return ""
 
 
 def _for_bare_metal(step: Compile, tools: Tools) -> tuple[str, ...]:

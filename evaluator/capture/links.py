@@ -83,7 +83,8 @@ class Tracer:
         if image_of(output.read_bytes()) != image:
             raise InputError(
                 f"the link of {self._shown(output)} gives another program when it is repeated, so "
-                "no other build could be compared with it. Does a later step change its inputs?"
+                "no other build could be compared with it. Does a later step change its inputs? "
+                "One that patches it, as with a checksum, belongs in --run and not in --build."
             )
         read, taken = _read_trace(link, said)
         for path in read.keys() & self.compiles.outputs:

@@ -12,7 +12,7 @@ _words = str.split
 
 FOR_CODE = _words("""
 enable-machine-outliner=always disable-machine-licm=true aggressive-machine-cse=true
-apply-ext-tsp-for-size=true disable-lsr=true disable-machine-cse=true machine-outliner-reruns=2
+apply-ext-tsp-for-size=true disable-lsr=true disable-machine-cse=true
 global-merge-on-const=true combiner-global-alias-analysis=true enable-misched=false regalloc=basic
 split-spill-mode=size disable-machine-sink=true lsr-drop-solution=true
 disable-phi-elim-edge-splitting=true tail-merge-size=2 disable-post-ra=true join-globalcopies=false

@@ -10,6 +10,9 @@ _NAMED = re.compile(r"(?:^|\0)(?:-T(?!text|data|bss)\0?|--?script[=\0])([^\0]+)"
 _FOLDER = re.compile(r"(?:^|\0)-L\0?([^\0]+)")
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 _ANY_FILE = re.compile(r"[*:]+(\.o(bj)?\*?)?")
+# With -ffunction-sections or -fdata-sections, a symbol's section has its name.
+_OF_A_SYMBOL = re.compile(r"\.(?:text|s?rodata|s?data|s?bss)\.(?=.*\w)([\w*?\[\]-]+(?:\.[\d*]+)?)")
+_OF_A_KIND = re.compile(r"(startup|exit|hot|unlikely|sorted|rel|cst\d*|str\d*|\*_unlikely)[.*\d]*")
 
 
 def names_a_script(words: Sequence[str]) -> bool:
@@ -39,6 +42,20 @@ def is_placed(words: Iterable[str], file: str, archive: str = "") -> bool:
         if pattern and not _ANY_FILE.fullmatch(pattern)
         for name in names
     )
+
+
+def symbol_sections(words: Iterable[str]) -> list[str]:
+    """A script's patterns for the sections of single functions or variables."""
+    found = filter(None, map(_OF_A_SYMBOL.fullmatch, words))
+    return [each[0] for each in found if not _OF_A_KIND.fullmatch(each[1])]
+
+
+def picked_sections(patterns: Sequence[str], assembly: str) -> Iterator[str]:
+    """Those in a compiler's assembly that fit, and that are named after a symbol in it."""
+    labels = set(re.findall(r"(?m)^([\w.$]+):", assembly))
+    for whole, name in re.findall(r"(?m)^\s*\.section\s+(\.\w+\.([\w.$]+))", assembly):
+        if name in labels and any(fnmatchcase(whole, pattern) for pattern in patterns):
+            yield whole
 
 
 def _spellings(path: str) -> Iterator[str]:

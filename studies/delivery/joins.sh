@@ -81,6 +81,25 @@ link_joined() {
   [ -z "$(tags_in "$binary")" ] || refuse "the link still takes a part that has been joined."
 }
 
+# Whether the argument $1 of a link is a source. It keeps the language of -x in $spoken.
+is_source() {
+  classify "$1"
+  [ "$role" != language ] || spoken=${1#-x}
+  [ "$role" = input ] && [ -f "$1" ] || return 1
+  case $spoken:$1 in none:*.[sSc] | none:*.sx | none:*.cc | none:*.c[px][px]) ;; none:*) false ;; esac
+}
+
+# Compiles the source $word to its object number $count, with the flags of the link.
+compile_for_link() (
+  source=$word
+  for word; do
+    shift
+    classify "$word"
+    case $role in output | input | language) ;; *) set -- "$@" "$word" ;; esac
+  done
+  theirs "$@" -Wno-error -c -x "$spoken" "$source" -o "$work/source.$count.o"
+)
+
 # Hands the command to the compiler. A link that was tuned is then made again, with LTO.
 finish() {
   binary=${output:-a.out} join=
@@ -94,6 +113,19 @@ finish() {
   find_llvm
   need_work
   @VISIBLE@
+  # The compiler would delete the objects of other sources, whose symbols are needed afterwards.
+  count=0 spoken=none takes_next=
+  for word; do
+    count=$((count + 1))
+    ! is_source "$word" || compile_for_link "$@"
+  done
+  count=0 spoken=none
+  for word; do
+    shift
+    count=$((count + 1))
+    ! is_source "$word" || word=$work/source.$count.o
+    [ "$role" = language ] || set -- "$@" "$word"
+  done
   theirs "$@" @PROBE@ >"$work/said" 2>&1 || true
   if [ ! -s "$work/map" ] || [ -z "$(tags_in "$binary")" ]; then
     untuned="no tuned part"

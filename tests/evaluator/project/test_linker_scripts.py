@@ -1,6 +1,11 @@
 import pytest
 
-from phasewright.evaluator.project.linker_scripts import is_placed, names_a_script, script_words
+from phasewright.evaluator.project.linker_scripts import (
+    is_placed,
+    names_a_script,
+    script_words,
+    symbol_sections,
+)
 
 
 @pytest.mark.parametrize(
@@ -30,3 +35,9 @@ def test_an_address_is_no_script():
 )
 def test_only_a_pattern_for_some_files_places_one(pattern, placed):
     assert is_placed([pattern], "boot.o", "out/libhal.a") == placed
+
+
+def test_only_some_patterns_are_for_the_section_of_a_symbol():
+    usual = ".text* .text.* .text.startup.* .text.*_unlikely .data.rel.ro* .srodata.cst8"
+    single = [".text.flash_write", ".bss.dma_*", ".data.buffer.0", ".rodata.*_table"]
+    assert symbol_sections([*usual.split(), *single]) == single
