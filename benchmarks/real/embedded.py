@@ -149,7 +149,10 @@ LIBRARIES = {
         "qr-code-generator", "c/qrcodegen.c c/qrcodegen-test.c", f"-DQRCODEGEN_TEST {_NO_FLOATS}"
     ),
     "libtommath": Library(
-        "libtommath", "demo/test.c demo/shared.c bn_*.c", f"-I. {_NO_FLOATS}", _libtommath
+        "libtommath",
+        "demo/test.c demo/shared.c bn_*.c",
+        f"-I. {_NO_FLOATS} -D__STDC_IEC_559__",  # or clang would build less of it than GCC
+        _libtommath,
     ),
 }
 
