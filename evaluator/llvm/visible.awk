@@ -24,7 +24,7 @@ is_lld && !in_table && /:\(.*\)$/ {
 /^[^ ]/ { symbol = $1; sub(/^[^ ]+/, "") }
 {
   sub(/^ +/, "")
-  if ($0 != "") mapped[$0] = 1
+  if (/\)$/) mapped[$0] = 1 # of an archive, only the members that were taken
   if (symbol ~ /^phasewright\.part\./) is_part[$0] = 1
   else if ($0 != "") files[symbol] = files[symbol] "\n" $0
 }
