@@ -102,9 +102,9 @@ def _csv(storage: Storage, name: str) -> str:
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, list):
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
         return " ".join(value)
-    if isinstance(value, dict):
+    if isinstance(value, dict | list):
         return json.dumps(value) if value else None
     if isinstance(value, float) and value.is_integer():
         return int(value)
