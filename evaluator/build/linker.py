@@ -104,13 +104,14 @@ class Linker:
                 path.unlink()
         return executable
 
-    def _weighed(self, files: Sequence[Path], less: float = 0) -> dict[str, float]:
-        """They take `less` flash where the user builds them."""
+    def _weighed(self, files: Sequence[Path], flash: float | None = None) -> dict[str, float]:
+        """`flash` is given if it is less where the user builds them, whose paths are shorter."""
         if not self.weighs:
             return {}
         images = [Elf(file.read_bytes()) for file in files]
         frames = (largest_frame(file, self._commands.toolchain, self._tools)[0] for file in files)
-        found = sum(map(flash_of, images)) - less, sum(map(ram_of, images)), max(frames)
+        flash = sum(map(flash_of, images)) if flash is None else flash
+        found = flash, sum(map(ram_of, images)), max(frames)
         return dict(zip(map(str, OF_AN_IMAGE), found, strict=True))
 
     def _spliced(self, code: Code, layouts: int) -> tuple[Path, ...]:

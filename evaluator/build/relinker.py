@@ -13,7 +13,7 @@ from threading import Lock
 from ..host.tools import Tools
 from ..llvm.commands import Commands
 from ..llvm.elf import Elf
-from ..llvm.images import flash_of, starts_at_its_entry
+from ..llvm.images import starts_at_its_entry
 from ..outcome import Failure, Status
 from ..project.graph import Join
 from ..project.recording import Archive, LinkInput, RealLink, Recording, compiles_in, put
@@ -85,9 +85,7 @@ class Relinker(Linker):
         measured = [file for product, file in products if not product.held_out]
         erased = sum(each.erased for each in self._recording.measured) if top else 0
         sizes = linked_sizes(measured, top or self._recording.top, erased)
-        # Only the paths of the copy set the two apart.
-        paths = sum(flash_of(Elf(file.read_bytes())) for file in measured) - sizes["size"]
-        image = self._weighed(measured, paths)
+        image = self._weighed(measured, sizes["size"])
         return Binary(code, self._gathered(files), linked=sizes, image=image)
 
     def _check_start(self, own: Path, file: Path) -> None:

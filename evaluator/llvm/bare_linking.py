@@ -35,26 +35,34 @@ def for_the_chip(graph: BuildGraph, bare: BareMetal) -> BuildGraph:
 
 
 def for_start_up(graph: BuildGraph, bare: BareMetal) -> tuple[str, ...]:
-    given = deciding([*graph.compiles[0].recorded, *graph.link.flags])
-    own = (flag for flag in given if flag.startswith("-m"))
-    return *_for_clang(graph, bare, given, False), *own, *_DROPPABLE, "-Os", "-fno-builtin", "-w"
+    like_gcc = _for_clang(graph, bare, [*graph.compiles[0].recorded, *graph.link.flags], False)
+    return *like_gcc, *_machine_flags(graph), *_DROPPABLE, "-Os", "-fno-builtin", "-w"
 
 
 def linking(graph: BuildGraph, bare: BareMetal, objects: Sequence[Path], output: Path) -> Command:
     link, driver = graph.link, _for_cxx(bare.compiler) if graph.has_cxx else bare.compiler
-    given = (f for f in deciding([*graph.compiles[0].recorded, *link.flags]) if f.startswith("-m"))
     script = str(bare.start_up.with_suffix(".ld"))
     ours = "-nostartfiles", "-Wl,--gc-sections", bare.layout, "-T", script
     libraries = words_of(a for a in read_arguments(link.libraries) if a.role is not Role.SPECS)
     maths = ["-lm"] * (link.maths and "-nolibc" not in bare.library)
-    start: Command = [driver, *_for_gcc(graph, bare), *given, *ours]
+    start: Command = [driver, *_for_gcc(graph, bare), *_machine_flags(graph), *ours]
     return [*start, *objects, *without_levels(libraries), *maths, "-o", output]
+
+
+def has_file(compiler: Path, name: str, flags: Sequence[str] = ()) -> bool:
+    """Whether that GCC finds it among its libraries. If not, it repeats the bare name."""
+    return Tools().run([compiler, *flags, f"-print-file-name={name}"]).stdout.startswith(b"/")
+
+
+def _machine_flags(graph: BuildGraph) -> list[str]:
+    given = deciding([*graph.compiles[0].recorded, *graph.link.flags])
+    return [flag for flag in given if flag.startswith("-m")]
 
 
 @cache
 def _for_cxx(compiler: Path) -> Path:
     """Many toolchains come without a C++ library, and much firmware needs none."""
-    has_library = Tools().run([compiler, "-print-file-name=libstdc++.a"]).stdout.startswith(b"/")
+    has_library = has_file(compiler, "libstdc++.a")
     return compiler.with_name(compiler.name.replace("gcc", "g++")) if has_library else compiler
 
 

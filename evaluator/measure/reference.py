@@ -161,9 +161,8 @@ def _check_started(sampler: Sampler) -> None:
     """A run must go wrong if the program does. A check of the user's may be lax on purpose."""
     [job], program = sampler.jobs, sampler.program
     command = job.workload.check if job.workload.command == NO_RUN else job.workload.command
-    if (job.workload.command, command) != (NO_RUN, "true") and not sampler.run([decoy_for(job)])[
-        0
-    ].fault:
+    is_waived = (job.workload.command, command) == (NO_RUN, "true")
+    if not is_waived and not sampler.run([decoy_for(job)])[0].fault:
         place = shown_path(program.places[0], job.workload.folder or program.folder)
         raise InputError(
             f"the command '{command}' does not run the candidate, or ignores what "

@@ -86,7 +86,7 @@ is_source() {
   classify "$1"
   [ "$role" != language ] || spoken=${1#-x}
   [ "$role" = input ] && [ -f "$1" ] || return 1
-  case $spoken:$1 in none:*.[sSc] | none:*.sx | none:*.cc | none:*.c[px][px]) ;; none:*) false ;; esac
+  [ "$spoken" != none ] || case $1 in @SUFFIXES@ | *.sx) ;; *) false ;; esac
 }
 
 # Compiles the source $word to its object number $count, with the flags of the link.

@@ -25,6 +25,7 @@ from .shell_words import FLAGS, WORK, ShellWords, block, filled
 _PROFILE = WORK / "profile.profdata"
 _IN_WORK = {str(_PROFILE): "$profile_file", str(WORK): "$work"}
 _IN_STATE = _IN_WORK | {str(WORK): "$state"}
+_SUFFIXES = " | ".join(f"*{each}" for each in SOURCE_SUFFIXES if each not in IR_SUFFIXES)
 _UNIT = "unit"  # the stem of every file, so that most have the same steps
 
 
@@ -75,7 +76,7 @@ class Launcher:
             DEFAULTS=block(self._defaults(), 2),
             STEPS=_cases({number: lines for lines, number in ways.items()}),
             REPLACED=block(replaced, 6),
-            SUFFIXES=" | ".join(f"*{each}" for each in SOURCE_SUFFIXES if each not in IR_SUFFIXES),
+            SUFFIXES=_SUFFIXES,
             HEADERS=" | ".join(f"*{each}" for each in HEADER_SUFFIXES),
             PROGRAM=shlex.quote(self._link.output.name),
             SEEN=block(seen or [":"], 2),
@@ -181,6 +182,7 @@ class Launcher:
             STEPS=_cases(steps),
             NAMES=block(names, 4),
             VISIBLE=visible,
+            SUFFIXES=_SUFFIXES,
             FIRMWARE="yes" * self._commands.is_firmware,
             PROBE=self._words.lines([probing_flags(WORK)], _IN_WORK)[0],
         )

@@ -17,7 +17,7 @@ from ...evaluator.project.regions import Assignment, Region
 from ...evaluator.project.standards import OWN, Enhanced, Own, Standard, has_pgo, level_of
 from ...evaluator.settings.measurement import Placement
 from ...evaluator.settings.mistakes import plain_key
-from ...evaluator.targets.target import Device, is_a_board
+from ...evaluator.targets.target import Device
 from ...graphs import Level
 from ..records.codec import PackedProfile, decode, encode, stored_by
 from ..records.footprint import Footprint
@@ -178,7 +178,7 @@ class Recipe:
             OWN_BUILD: self.footprint,
             LTO_AND_PGO: {*Enhanced} & {self.assignment.standard, self.baseline},
             FUNCTION_SCOPE: self.assignment.functions,
-            FIRMWARE: self.settings.is_for_firmware or (self.board and not is_a_board(self.board)),
+            FIRMWARE: self.settings.is_for_firmware(self.board),
             TOUCH_UPS: any(each.touch_ups for each in self.assignment.orders.values()),
         }
         data = {"kind": _KIND, "format": FORMAT, "requires": [name for name in used if used[name]]}

@@ -13,7 +13,7 @@ from ...evaluator.metrics import Metric, sampled
 from ...evaluator.project.graph import Scope
 from ...evaluator.project.moves import FolderMove
 from ...evaluator.project.standards import OWN, Enhanced, Standard, has_pgo
-from ...evaluator.targets.target import Device, is_a_board, is_emulated
+from ...evaluator.targets.target import Device, is_emulated
 from ...graphs import Level
 from ...search.protocol import COMPACT, REFINE
 from .codec import PackedProfile, StoredAssignment, StoredBudget, StoredOutcome, stored_by
@@ -101,7 +101,7 @@ class Header:
             EARLIER_RESULT: self.earlier,
             LTO_AND_PGO: any(isinstance(each, Enhanced) for each in self.baselines),
             FUNCTION_SCOPE: self.settings.scope is Scope.FUNCTION or self.strategy.name == REFINE,
-            FIRMWARE: self.settings.is_for_firmware or (self.board and not is_a_board(self.board)),
+            FIRMWARE: self.settings.is_for_firmware(self.board),
             TOUCH_UPS: self.strategy.name == COMPACT,
         }
         return [feature for feature, is_used in used.items() if is_used]

@@ -37,6 +37,7 @@ from ...evaluator.settings.spelling import (
     some_names,
     variables,
 )
+from ...evaluator.targets.target import Device, is_a_board
 from ...graphs import OPTIMISING_LEVELS, Level
 from ...graphs.phase import MOST_PHASES
 from ...polybench import Dataset
@@ -165,10 +166,10 @@ class Measurement(Limits, Method, Placement, Inputs):
         """The objectives, and the metrics that have a limit."""
         return [*self.objectives, *(each.metric for each in self.constraints)]
 
-    @property
-    def is_for_firmware(self) -> bool:
-        """Whether it asks for anything that is made for that."""
-        return bool(self.target or self.self_checking or {*self.wanted} & {*OF_AN_IMAGE})
+    def is_for_firmware(self, device: Device | None) -> bool:
+        """Whether it needs anything that is made for that, when it is measured on this device."""
+        asked = self.target or self.self_checking or {*self.wanted} & {*OF_AN_IMAGE}
+        return bool(asked or (device and not is_a_board(device)))
 
     @property
     def method(self) -> Method:

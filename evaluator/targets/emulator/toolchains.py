@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...chips import CHIPS, Chip
 from ...errors import InputError
-from ...host.tools import Tools
+from ...llvm.bare_linking import has_file
 from ...llvm.toolchain import BareMetal, Toolchain
 from ..boards.cross import GLIBC, cross_toolchain
 from ..counters import CORES
@@ -52,7 +52,6 @@ def compiler_of(chip: Chip) -> Path | None:
 def library_of(chip: Chip, compiler: Path) -> tuple[tuple[str, ...], str | None]:
     """The flags that choose the C library that it has, and the name of that."""
     for file, flags, name in _LIBRARIES:
-        found = Tools().run([compiler, *chip.flags, f"-print-file-name={file}"]).stdout
-        if found.startswith(b"/"):
+        if has_file(compiler, file, chip.flags):
             return flags, name
     return ("-nolibc",), None
