@@ -1,15 +1,17 @@
 # For LTO, a link is first made as usual, of objects that are tagged. Its linker then tells which of
 # them it takes, and which of their symbols are used from outside. These functions use $work.
 
-# Tags the object $1 with the text $2.
+# Tags the object $1 with the text $2, as an ELF note of 32 bytes. --gc-sections keeps a note even
+# if it drops the rest of the file. The name makes it one, and is then changed since scripts discard it.
 tag_part() {
-  printf '%s\n' "$2" >"$work/tag"
-  "$llvm_objcopy" --add-section .phasewright="$work/tag" --add-symbol "phasewright.part.$2=0,weak,hidden" "$1"
+  printf '\0\0\0\0\40\0\0\0\0\0\0\0%-31s\n' "$2" >"$work/tag"
+  "$llvm_objcopy" --add-section .note.phasewright="$work/tag" --add-symbol "phasewright.part.$2=0,weak,hidden" "$1"
+  "$llvm_objcopy" --rename-section .note.phasewright=.phasewright "$1"
 }
 
 # Prints the tags in the binary $1, in the order of its link.
 tags_in() {
-  "$llvm_objcopy" --dump-section .phasewright="$work/tags" "$1" /dev/null 2>/dev/null && cat "$work/tags"
+  "$llvm_objcopy" --dump-section .phasewright="$work/tags" "$1" /dev/null 2>/dev/null && tr -d '\0 ' <"$work/tags"
 }
 
 # Prints the words of the linker script $1, and of those that it includes. $2 counts how deep it is.

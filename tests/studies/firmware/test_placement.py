@@ -45,7 +45,7 @@ def applied(cli, write, tuned, symbols, shell):
         cli("export", "s", "-o", "s.recipe.json")
         assert cli.json("verify", "s.recipe.json")["finding"] == "holds"
         cli("build", "s", "-o", "checked.elf")
-        cli("apply", "s.recipe.json", "--", "sh", "-c", command)
+        assert "stale" not in cli("apply", "s.recipe.json", "--", "sh", "-c", command).stderr
         assert symbols("app.elf") == symbols("checked.elf")
         return symbols("app.elf"), shell("arm-none-eabi-objdump -d app.elf").stdout
 
@@ -66,3 +66,9 @@ def test_weak_defaults_lose_and_named_sections_stay(applied, files, in_one_step)
     assert now["on_uart"] & ~1 != now["unhandled"] & ~1
     assert " <board_init>\n" in code
     assert (now["flash_write"] & ~1, now["dma_buffer"]) == (0x20008000, 0x20010000)
+
+
+def test_a_file_that_the_linker_drops_whole_is_joined_and_keeps_nothing_alive(applied, write):
+    write(unused_c="int twice(int); int never(int n) { return twice(n) + 1; }")
+    now, _ = applied(f"{LINK} start.s main.c twice.c flash.c dma.c unused.c")
+    assert not {"twice", "never"} & now.keys()
