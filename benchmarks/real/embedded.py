@@ -97,11 +97,10 @@ def _mbedtls(folder: Path) -> None:
 
 
 def _libtommath(folder: Path) -> None:
-    """With a fixed seed. The tests that take many seconds in an emulator are left out."""
+    """With a fixed seed. The tests that take over a second in an emulator are left out."""
     text = (file := folder / "demo/test.c").read_text().replace("time(NULL)", "1")
-    file.write_text(
-        re.sub(r"(?m)^ *T1\(mp_(prime_\w+|reduce_2k_l|root_u32|montgomery_reduce), .*\n", "", text)
-    )
+    slow = r"prime_\w+|reduce_2k\w*|root_u32|(montgomery|dr)_reduce|div_3|sqrt"
+    file.write_text(re.sub(rf"(?m)^ *T1\(mp_({slow}), .*\n", "", text))
 
 
 def _nanopb(folder: Path) -> None:

@@ -3,6 +3,8 @@
 import time
 
 from ...evaluator.measure.confirmation import LEAST_PAIRS
+from ...evaluator.measure.evaluator import Evaluator
+from ...evaluator.measure.sampler import Sampler
 from ...evaluator.measure.suite import Suite
 from .front import MOST_POINTS
 
@@ -20,10 +22,7 @@ class Allowance:
         for evaluator in evaluators if total else ():
             evaluator.ends = self._ends
         each = (
-            max(
-                evaluator.confirming_seconds,
-                2 * LEAST_PAIRS * (1 + sampler.is_together) * sampler.wall,
-            )
+            _seconds_to_compare(evaluator, sampler)
             for evaluator in evaluators
             for sampler in (evaluator.baselines.sampler, *evaluator.baselines.held_out.values())
         )
@@ -47,3 +46,10 @@ class Allowance:
     @property
     def _left(self) -> float:
         return self._ends - time.monotonic() - self._confirming
+
+
+def _seconds_to_compare(evaluator: Evaluator, sampler: Sampler) -> float:
+    if not evaluator.baselines.raced:  # a size needs only a run that checks the binary
+        return sampler.wall
+    pairs = 2 * LEAST_PAIRS * (1 + sampler.is_together) * sampler.wall
+    return max(evaluator.confirming_seconds, pairs)

@@ -17,7 +17,7 @@ from ...evaluator.measure.evaluator import Evaluator
 from ...evaluator.measure.leaders import Leaders
 from ...evaluator.outcome import Failure
 from ...evaluator.project.graph import Module
-from ...evaluator.project.regions import PROGRAM
+from ...evaluator.project.regions import PROGRAM, Assignment
 from ...evaluator.project.standards import level_of
 from ...graphs import Candidate, Level, Phase, PhaseOrder
 from ...operators import SearchSpace
@@ -35,8 +35,9 @@ _ENDINGS = (
 )
 _FAMILIES = {"arm-": "arm|thumb", "riscv-": "riscv", "x86-": r"x86|i\d86"}
 _TIDY = "-passes=globaldce,function(sroa,early-cse,simplifycfg)"
-# Bytes of code that a slow core compiles in a second, and what a trial costs beside its code.
-_BYTES_A_SECOND, _BYTES_FOR_A_TRIAL, _MOST_CORES = 35_000, 4_000, 8
+# Bytes of code that a core compiles in a second, for a program that is slow to compile: 15,000 to
+# 31,000 were measured on four. The second is what a trial costs beside its code.
+_BYTES_A_SECOND, _BYTES_FOR_A_TRIAL, _MOST_CORES = 15_000, 4_000, 8
 
 
 def compacting(slot: Slot, earlier: Candidate | None) -> Slot:
@@ -66,9 +67,8 @@ def in_trials(slot: Slot, budget: Budget, cores: int) -> Budget:
     """
     if not budget.time:
         return budget
-    suite = slot.suite
-    code = suite.levels[suite.best()].metrics["text"] + _BYTES_FOR_A_TRIAL
-    rate = min(cores, _MOST_CORES) * _BYTES_A_SECOND / code
+    code = sum(_searched_bytes(each, slot.others) for each in slot.suite.evaluators.values())
+    rate = min(cores, _MOST_CORES) * _BYTES_A_SECOND / (code + _BYTES_FOR_A_TRIAL)
     trials = ceil(budget.time * rate)
     return budget.changed(trials=min(trials, budget.trials or trials))
 
@@ -88,6 +88,14 @@ def smallest_repeatable(slot: Slot, leaders: Sequence[Trial]) -> Candidate | Non
         except Failure as failure:
             log.warning("A finalist failed when rebuilt: %s", failure.explained)
     return None
+
+
+def _searched_bytes(evaluator: Evaluator, start: Assignment) -> int:
+    """Of the code that each trial compiles. A binary's libraries cost it next to nothing."""
+    builder = evaluator.builder
+    modules = builder.graph.within(PROGRAM, start)
+    made = evaluator.bench.all(lambda each: builder.object_of(each, each.build_in(start)), modules)
+    return sum(summary.text for _, summary in made)
 
 
 def _interior(evaluator: Evaluator, modules: Sequence[Module], space: SearchSpace) -> Interior:
