@@ -1,10 +1,11 @@
 """Five minutes of tuning for size, against the smallest standard build that a referee makes.
 
-    python benchmarks/real/smallest.py cortex-m4|rv32imac|x86-64 [NAME...] [--twice]
+    python benchmarks/real/smallest.py cortex-m4|rv32imac|x86-64 [NAME...] [--twice] [--save-restore]
 
 The referee runs each project's own build with GCC -Os and with clang -Oz, with and without LTO, and
 measures those and what `apply` builds with binutils' `size`. With `--twice` the study is run again,
-and the images are compared. A stopped run carries on.
+and the images are compared. `--save-restore` gives RV32's rivals that flag, which the search may
+turn on too. A stopped run carries on.
 """
 
 import argparse
@@ -45,10 +46,11 @@ class Subject(NamedTuple):
     rival: Callable[[str, Path], object]
 
 
-def library(name: str, target: str) -> Subject:
+def library(name: str, target: str, flags: str) -> Subject:
+    """Its rivals get the `flags`."""
     run = f"{_QEMU[target]} -display none -semihosting-config enable=on,arg= -kernel test.elf 2>&1"
     settings = "--objective flash --self-checking"
-    fresh_one, rival = partial(fresh_image, name, target), partial(_firmware_rival, target)
+    fresh_one, rival = partial(fresh_image, name, target), partial(_firmware_rival, target, flags)
     return Subject(fresh_one, "make -j2", f"{run} </dev/null", settings, rival)
 
 
@@ -62,15 +64,15 @@ def package(name: str) -> Subject:
     return Subject(partial(fresh, own), own.build, own.run, settings, rival)
 
 
-def _firmware_rival(target: str, kind: str, folder: Path) -> None:
+def _firmware_rival(target: str, flags: str, kind: str, folder: Path) -> None:
     chip, lto = CHIPS[target], " -flto" * ("lto" in kind)
     if kind.startswith("gcc"):
-        shell(f"make LEVEL='-Os{lto}'", folder)
+        shell(f"make LEVEL='-Os{lto} {flags}'", folder)
         return
     clang = f"{find_toolchain().clang} --target={chip.triple} -fomit-frame-pointer"
     clang += f" -isystem /usr/lib/picolibc/{chip.prefix}/include -ftls-model=local-exec"
     clang += " -fshort-enums -mfloat-abi=soft" * chip.triple.startswith("arm")
-    make = f"make CC='{clang}{lto}' LEVEL=-Oz"
+    make = f"make CC='{clang}{lto} {flags}' LEVEL=-Oz"
     if not lto:
         shell(make, folder)
         return
@@ -131,13 +133,13 @@ def refereed(subject: Subject, top: Path, binaries: list[str]) -> dict[str, dict
         return dict(pool.map(one, ("own", *RIVALS)))
 
 
-def rows(target: str, names: list[str], twice: bool) -> Iterator[tuple[float, float]]:
+def rows(target: str, names: list[str], twice: bool, flags: str) -> Iterator[tuple[float, float]]:
     for name in names:
-        subject = package(name) if target == HOST else library(name, target)
+        subject = package(name) if target == HOST else library(name, target, flags)
         top, log = OUT / "smallest" / target / name, OUT / "results" / "smallest" / target
         ours = kept(log / f"{name}.json", partial(tuned, subject, top / "tuned_______"))
         rivals = kept(
-            log / f"{name}-rivals.json", partial(refereed, subject, top, ours["binaries"])
+            log / f"{name}-rivals{flags}.json", partial(refereed, subject, top, ours["binaries"])
         )
         best = min(rivals, key=lambda kind: rivals[kind]["flash"])
         ratios = [ours[k] / min(each[k] for each in rivals.values()) for k in ("flash", "code")]
@@ -159,6 +161,7 @@ def main() -> None:
     parser.add_argument("target", choices=[*CHIPS, HOST])
     parser.add_argument("names", nargs="*")
     parser.add_argument("--twice", action="store_true")
+    parser.add_argument("--save-restore", action="store_const", const="-msave-restore", default="")
     given = parser.parse_args()
     os.environ["CCACHE_DISABLE"] = "1"
     names = given.names or list(JUDGED if given.target == HOST else LIBRARIES)
@@ -167,7 +170,8 @@ def main() -> None:
         end="",
     )
     print(" Trials | Minutes | Right and as claimed |")
-    flash, code = map(geometric_mean, zip(*rows(given.target, names, given.twice), strict=True))
+    ratios = rows(given.target, names, given.twice, given.save_restore)
+    flash, code = map(geometric_mean, zip(*ratios, strict=True))
     print(f"By geometric mean: {flash - 1:+.1%}, and {code - 1:+.1%} in code.")
 
 
