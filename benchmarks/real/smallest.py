@@ -1,6 +1,6 @@
 """Five minutes of tuning for size, against the smallest standard build that a referee makes.
 
-    python benchmarks/real/smallest.py cortex-m4|rv32imac|x86-64 [NAME...] [--twice] [--save-restore]
+    python benchmarks/real/smallest.py cortex-m4|rv32imac|x86-64 [NAME...] [--twice]
 
 The referee runs each project's own build with GCC -Os and with clang -Oz, with and without LTO, and
 measures those and what `apply` builds with binutils' `size`. With `--twice` the study is run again,
