@@ -150,6 +150,17 @@ def test_a_new_file_may_use_what_lto_had_hidden(recipe_for, folder, apply, shell
     assert shell(RUN).stdout.startswith("new\n")
 
 
+@pytest.mark.parametrize("suffix", [".cpp", ".C", ".c++"])
+def test_a_source_in_the_link_command_is_joined(recipe_for, folder, apply, shell, suffix):
+    main = 'int seven(); int main() { __builtin_printf("%d", seven()); }'
+    (folder / f"a{suffix}").write_text(main)
+    (folder / f"b{suffix}").write_text("int seven() { return 7; } int unused() { return 1; }")
+    (folder / "Makefile").write_text(f"app:\n\t$(CXX) a{suffix} b{suffix} -o app\n")
+    recipe_for(Enhanced.O2_LTO)
+    assert apply("make")["unused"] == {}
+    assert "unused" not in shell("nm app").stdout
+
+
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
 def test_a_hidden_function_stays_for_a_file_outside_the_join(
     recipe_for, folder, apply, shell, linker
