@@ -97,7 +97,7 @@ def forced(subject: Subject, catalogue: Catalogue, seed: int) -> Iterator[tuple[
         built = catalogue.levels[rng.choice((Level.O2, Level.O3, Level.Oz))]
         for thing in things[start : start + TOGETHER]:
             if isinstance(thing, dict):
-                built = replace(built, options={**built.options, **thing})
+                built = built.with_options(thing)
                 continue
             for _ in range(3):
                 place = rng.randint(built.order.names.index("sroa") + 1, len(built.order))

@@ -101,6 +101,10 @@ class Candidate:
     def with_order(self, order: PhaseOrder) -> Candidate:
         return replace(self, order=order)
 
+    def with_options(self, more: Mapping[str, str]) -> Candidate:
+        """Beside those that it has, or in place of one with the same name."""
+        return replace(self, options={**self.options, **more})
+
     def to_json(self) -> dict[str, Any]:
         return {
             "phases": self.order.to_json(),

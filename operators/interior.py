@@ -14,6 +14,7 @@ class Callee:
 
     lines: int
     callers: tuple[str, ...]
+    is_always_inline: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +23,7 @@ class Interior:
 
     A touch-up is made of `phases`, each of which has the `phase_options` that it heeds, or it sets
     one of the `attributes`. The options `apart` keep functions from sharing code, so that each
-    has a size of its own.
+    has a size of its own. With the options `unforced`, always_inline no longer binds the inliner.
     """
 
     options: Sequence[Options] = ()
@@ -32,3 +33,4 @@ class Interior:
     phase_options: Mapping[str, Sequence[Options]] = field(default_factory=dict)
     attributes: Sequence[Options] = ()
     apart: Options = field(default_factory=dict)
+    unforced: Options = field(default_factory=dict)

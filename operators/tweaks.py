@@ -1,7 +1,7 @@
 """Single, named changes to a candidate, whose effects can be remembered from program to program."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ..graphs import Candidate, PhaseOrder
 from .space import SearchSpace
@@ -19,7 +19,7 @@ class Tweak:
     def applied(self, candidate: Candidate) -> Candidate:
         order = (self.seed or candidate).order
         order = PhaseOrder(phase for phase in order if phase.name != self.without)
-        return replace(candidate, order=order, options={**candidate.options, **self.options})
+        return candidate.with_order(order).with_options(self.options)
 
 
 def kind_of(name: str) -> str:

@@ -11,6 +11,7 @@ _DEFINITION = re.compile(rf"^define [^@]*@({SYMBOL})(\(.*)\n((?:(?!\}}).*\n)*)",
 _CALL = re.compile(rf"@({SYMBOL})\(")
 _ENTRIES = re.compile(r'^(!\d+) = !\{!"function_entry_count", i64 (\d+)', re.MULTILINE)
 _ALIASED = re.compile(rf"^@.* (?:alias|ifunc) .*@({SYMBOL})", re.MULTILINE)
+_FORCING = re.compile(r"^attributes (#\d+) .* alwaysinline ", re.MULTILINE)
 # In lines of IR: what is inlined anywhere, what at a hot call, and the most for one piece.
 _SMALL, _LARGE, _MOST_COPIED = 60, 1200, 20_000
 
@@ -21,15 +22,18 @@ class Definition(NamedTuple):
     lines: int
     calls: Counter[str]
     entries: int | None
+    is_always_inline: bool
 
 
 class CallGraph:
     def __init__(self, text: str) -> None:
         counts, self.functions = dict(_ENTRIES.findall(text)), dict[str, Definition]()
+        forcing = set(_FORCING.findall(text))
         for name, head, body in _DEFINITION.findall(text):
             entries = counts.get("".join(re.findall(r"!prof (!\d+)", head)))
-            calls = Counter(_CALL.findall(body))
-            self.functions[name] = Definition(body.count("\n"), calls, entries and int(entries))
+            calls, is_forced = Counter(_CALL.findall(body)), not forcing.isdisjoint(head.split())
+            own = Definition(body.count("\n"), calls, entries and int(entries), is_forced)
+            self.functions[name] = own
         self._aliased = set(_ALIASED.findall(text))
         self._uses = Counter(
             name for each in self.functions.values() for name in each.calls.elements()

@@ -9,6 +9,7 @@ from .steps import Steps, program_lines, writing
 from .toolchain import Toolchain
 
 SYMBOL = r"[-a-zA-Z$._0-9]+"  # the names that IR writes without quotes
+UNFORCED = "inline:*:*=unforced"  # the hint that leaves always_inline functions to the inliner
 # Every call stays, for the order to decide on. A profile is matched before these count.
 NO_INLINING = (
     *(
@@ -54,7 +55,8 @@ def hinting(
     toolchain: Toolchain, hints: Sequence[str], given: Path | str, output: Path | str
 ) -> Command:
     words = " ".join(hints), toolchain.opt, given, output
-    return ["sh", "-c", _HINT, "sh", *words, *program_lines("hints.awk")]
+    first = program_lines("unforce.awk") if UNFORCED in hints else []
+    return ["sh", "-c", _HINT, "sh", *words, *first, *program_lines("hints.awk")]
 
 
 def merging(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ...graphs import Candidate
 from . import size_knobs
-from .cutting import SYMBOL
+from .cutting import SYMBOL, UNFORCED
 from .levels import LEVEL_OPTIONS, NO_HEADER_DUPLICATION
 
 
@@ -115,7 +115,7 @@ PHASE_OF = {
 ONLY_FOR_PHASES = _OF_LEVELS.union(*(knob.choices[0] for knob in _FOR_PHASES))
 ONLY_FOR_CODE = size_knobs.ONLY_FOR_CODE.union(knob.name for knob in _FOR_CODE_GENERATION)
 _HINT = re.compile(
-    rf"inline:({SYMBOL}|\*):{SYMBOL}=(always|never)"
+    rf"inline:({SYMBOL}|\*):{SYMBOL}=(always|never)|{re.escape(UNFORCED)}"
     rf"|(unroll|vectorize|interleave):{SYMBOL}:{SYMBOL}=(1|2|4|8|16)"
 )
 

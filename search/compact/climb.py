@@ -1,7 +1,6 @@
 """The best candidate so far, which every stage of the search tries to make smaller."""
 
 from collections.abc import Generator, Iterable, Mapping
-from dataclasses import replace
 from math import inf
 from typing import NamedTuple, TypeVar
 
@@ -73,4 +72,4 @@ class Climb:
         return self._apart[1], found[1:]
 
     def _kept_apart(self, candidate: Candidate) -> Candidate:
-        return replace(candidate, options={**candidate.options, **self.interior.apart})
+        return candidate.with_options(self.interior.apart)

@@ -1,7 +1,6 @@
 """Turn inlining decisions round. Those that change different functions share a trial."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from ...graphs import Candidate
@@ -27,10 +26,17 @@ class Flip(NamedTuple):
         return f"inline:{self.caller}:{self.callee}"
 
 
+def try_unforcing(climb: Climb) -> Trying[None]:
+    """All at once: where such functions are nested, freeing one alone may gain nothing."""
+    yield from climb.tried([climb.best.with_options(climb.interior.unforced)])
+
+
 def try_inlining(climb: Climb, until: float, by_caller: bool = False) -> Trying[None]:
     """For all calls of each function, or `by_caller` for those in one function."""
     callees = climb.interior.callees
-    due = sorted(_flips(callees, climb.measured.functions, by_caller))
+    is_free = any(name in climb.best.options for name in climb.interior.unforced)
+    free = {name: own for name, own in callees.items() if is_free or not own.is_always_inline}
+    due = sorted(_flips(free, climb.measured.functions, by_caller))
     while due and not climb.has_used(until):
         base, standing = climb.best, climb.measured.functions.keys()
         groups, due = _packed(due, callees, standing, climb.width)
@@ -102,4 +108,4 @@ def _gain(
 
 
 def _flipped(base: Candidate, flips: Sequence[Flip]) -> Candidate:
-    return replace(base, options={**base.options, **{flip.name: flip.value for flip in flips}})
+    return base.with_options({flip.name: flip.value for flip in flips})

@@ -85,7 +85,7 @@ def _toggled(options: Options, candidate: Candidate) -> Candidate:
         return replace(
             candidate, options={k: v for k, v in candidate.options.items() if k not in options}
         )
-    return replace(candidate, options={**candidate.options, **options})
+    return candidate.with_options(options)
 
 
 def _ended(ending: PhaseOrder, candidate: Candidate) -> Candidate:

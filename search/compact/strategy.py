@@ -9,7 +9,7 @@ from ...operators.interior import Interior
 from ..proposer import require_one_objective
 from ..protocol import Feedback, Proposal, Task
 from .climb import Climb, Trying
-from .inlining import try_inlining
+from .inlining import try_inlining, try_unforcing
 from .settings import changes_in, try_changes, try_mutations
 from .touching import try_attributes, try_touch_ups
 
@@ -59,6 +59,7 @@ class Compact:
         firsts = [*(space.seeds if task.try_starts else ()), start, *space.bases[1:]]
         yield from climb.tried(space.repair(each, rng) for each in firsts)
         if not climb.best.touch_ups:  # which would not fit other code
+            yield from try_unforcing(climb)
             changes = changes_in(space, start)
             if not space.interior:
                 rng.shuffle(changes)

@@ -1,5 +1,6 @@
 """What `tune` prints of a smaller binary: where its bytes went, and what made them go."""
 
+from ...evaluator.llvm.cutting import UNFORCED
 from ...evaluator.project.standards import Standard
 from ...graphs import Candidate
 from ..records.results import Breakdown
@@ -30,6 +31,8 @@ def show_breakdown(breakdown: Breakdown, before: Standard) -> None:
 def show_touch_ups(candidate: Candidate) -> None:
     """And the options, if it has any of those."""
     calls = sum(hint.startswith("inline:") for hint in candidate.hints)
+    if UNFORCED in candidate.hints:
+        print("The inliner decides on the program's always_inline functions too.")
     if not (calls or candidate.touch_ups):
         return
     print("Options:")

@@ -11,6 +11,7 @@ from ...evaluator.host.tools import Command
 from ...evaluator.llvm import size_knobs
 from ...evaluator.llvm.calls import CallGraph
 from ...evaluator.llvm.catalogue import Catalogue
+from ...evaluator.llvm.cutting import UNFORCED
 from ...evaluator.llvm.hardening import OUTLINER
 from ...evaluator.llvm.passes import Unit
 from ...evaluator.measure.evaluator import Evaluator
@@ -114,14 +115,18 @@ def _interior(evaluator: Evaluator, modules: Sequence[Module], space: SearchSpac
     for_code, for_phases = usable(size_knobs.FOR_CODE), usable(size_knobs.FOR_PHASES)
     endings = (PhaseOrder(ending.split()) for ending in _ENDINGS)
     attributes = (word for word, only in size_knobs.ATTRIBUTES.items() if only in triple)
+    callees = _callees(evaluator, modules, space.bases[0].frontend) if turns_knobs else {}
+    # Firmware forces inlining for reasons that no check shows, such as timing.
+    may_unforce = not commands.is_firmware and any(c.is_always_inline for c in callees.values())
     return Interior(
         options=list(_mingled(for_code, for_phases)),
         endings=[PhaseOrder(p for p in each if p.name in space.graph.phases) for each in endings],
-        callees=_callees(evaluator, modules, space.bases[0].frontend) if turns_knobs else {},
+        callees=callees,
         phases=list(_for_touch_ups(space, catalogue)),
         phase_options={name: usable(words.split()) for name, words in size_knobs.HEEDED.items()},
         attributes=[dict([word.split("=")]) for word in attributes if turns_knobs],
         apart={OUTLINER: "never"} if turns_knobs else {},
+        unforced=dict([UNFORCED.split("=")] * may_unforce),
     )
 
 
@@ -152,7 +157,7 @@ def _callees(evaluator: Evaluator, modules: Sequence[Module], level: Level) -> d
         for name in own.calls.elements():
             callers[name].append(caller)
     return {
-        name: Callee(functions[name].lines, tuple(own))
+        name: Callee(functions[name].lines, tuple(own), functions[name].is_always_inline)
         for name, own in callers.items()
         if name in functions and name not in own
     }

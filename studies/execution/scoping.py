@@ -78,9 +78,7 @@ def _by_function(slot: Slot, earlier: Assignment | None, asked: bool) -> Turns |
         return None
     slot.stage("cutting out the hot functions")
     start = builder.commands.genome(level_of(standard))
-    start = replace(
-        start, options={**start.options, **(_ALIGNED if suite.objectives[0].raced else {})}
-    )
+    start = start.with_options(_ALIGNED if suite.objectives[0].raced else {})
     try:
         functions = plan_cuts(bench, builder, standard, hot, start)
         turns = Turns(standard, _shares_of(functions), functions=tuple(functions), start=start)

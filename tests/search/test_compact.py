@@ -64,6 +64,15 @@ def test_twenty_inlining_decisions_take_one_trial():
     assert sorted(kept) == sorted(f"inline:*:helper{n}=never" for n in range(1, 20, 2))
 
 
+def test_no_trial_is_spent_on_a_function_that_stays_always_inline():
+    callees = {name: replace(own, is_always_inline=True) for name, own in INTERIOR.callees.items()}
+    bound = replace(INTERIOR, callees=callees)
+    told = searched(200, replace(SPACE, interior=bound))
+    assert not any(each.proposal.candidate.hints for each in told)
+    told = searched(200, replace(SPACE, interior=replace(bound, unforced={"good": "1"})))
+    assert len(best_of(told).proposal.candidate.hints) == 10
+
+
 def test_it_gains_past_a_phase_that_is_small_and_wrong():
     best = best_of(searched(400))
     assert all("wrong" not in each.order.names for each in best.proposal.candidate.touch_ups)

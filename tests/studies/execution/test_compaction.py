@@ -43,6 +43,24 @@ def test_only_the_leaders_are_run_and_the_smallest_is_delivered(cli, app, tmp_pa
     assert "failures" not in cli("summary", "s").stdout
 
 
+def test_large_always_inline_functions_are_kept_apart(cli, shell):
+    steps = "".join(f'if (n % {k} == 1) printf("%d ", n / {k});' for k in range(2, 30))
+    (cli.folder / "app.c").write_text(f"""#include <stdio.h>
+        static inline __attribute__((always_inline)) void inner(int n) {{ {steps} }}
+        static inline __attribute__((always_inline)) void outer(int n) {{ inner(n); inner(n * n); }}
+        int main(int n, char **_) {{ outer(n + 6); outer(n * 13); outer(n << 4); }}
+    """)
+    build = "cc -O2 app.c -o app"
+    words = "--run", "./app", "--objective", "text", "--trials", 24, "--name", "s"
+    assert "always_inline" in cli("tune", "--build", build, *words).stdout
+    sizes = [each.outcome.metrics["text"] for each in trials_of(cli, "s") if each.outcome.ok]
+    assert min(sizes) < sizes[0] / 2
+    cli("export", "s", "-o", "s.recipe.json")
+    applied = cli("apply", "s.recipe.json", "--json", "--", *build.split())
+    assert json.loads(applied.stdout)["stale"] == []
+    assert "inner" in shell("nm app").stdout
+
+
 def test_a_resumed_search_is_the_same_as_one_in_one_go(cli, app):
     cli("tune", *app, "--trials", 60, "--name", "whole")
     cli("tune", *app, "--trials", 60, "--binaries", 9, "--name", "parts", "--jobs", 1)

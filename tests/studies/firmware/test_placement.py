@@ -72,3 +72,15 @@ def test_a_file_that_the_linker_drops_whole_is_joined_and_keeps_nothing_alive(ap
     write(unused_c="int twice(int); int never(int n) { return twice(n) + 1; }")
     now, _ = applied(f"{LINK} start.s main.c twice.c flash.c dma.c unused.c")
     assert not {"twice", "never"} & now.keys()
+
+
+def test_the_search_leaves_always_inline_functions_inline(cli, write, tuned, shell):
+    steps = "".join(f"port = port / {k} + n;" for k in range(3, 40))
+    forced = f"static inline __attribute__((always_inline)) void pulse(int n) {{ {steps} }}"
+    main = "int main(void) { for (;;) { pulse(port); pulse(port * 3); pulse(port - 7); } }"
+    write(app_ld=SCRIPT, main_c=f"volatile int port; {forced} {main}")
+    tuned("--build", f"{LINK} main.c", "--objective=flash", "--check=true", "--name=s", trials=16)
+    cli("build", "s", "-o", "checked.elf")
+    code = shell("arm-none-eabi-objdump -d checked.elf").stdout
+    assert "<main>" in code
+    assert "<pulse>" not in code
