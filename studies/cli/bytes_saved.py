@@ -42,8 +42,7 @@ def show_touch_ups(candidate: Candidate) -> None:
         f"{counted(len(candidate.touch_ups), 'touch-up')} of {counted(len(functions), 'function')}"
     )
     parts = [counted(calls, "inlining decision")] * bool(calls) + [touch_ups] * bool(functions)
-    if parts:
-        print(f"A recipe also lists its {' and '.join(parts)}.")
+    print(f"A recipe also lists its {' and '.join(parts)}.")
 
 
 def _shortened(name: str) -> str:

@@ -126,7 +126,7 @@ def _interior(evaluator: Evaluator, modules: Sequence[Module], space: SearchSpac
         phase_options={name: usable(words.split()) for name, words in size_knobs.HEEDED.items()},
         attributes=[dict([word.split("=")]) for word in attributes if turns_knobs],
         apart={OUTLINER: "never"} if turns_knobs else {},
-        unforced=dict([UNFORCED.split("=")] * may_unforce),
+        unforced=dict([UNFORCED.split("=")]) if may_unforce else {},
     )
 
 

@@ -111,5 +111,4 @@ def _candidate(order: Order, catalogue: Catalogue) -> Candidate:
         candidate,
         frontend=order.frontend or candidate.frontend,
         codegen=candidate.codegen if order.codegen is None else order.codegen,
-        options={**candidate.options, **order.option},
-    )
+    ).with_options(order.option)
